@@ -1,0 +1,85 @@
+"""The seam between tasks and LLM providers: a request goes in, a reply comes out."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Protocol, TypeVar
+
+from harness.core.hashing import digest
+from harness.core.model_settings import ModelSettings
+
+
+@dataclass(frozen=True)
+class Image:
+    data: bytes
+    width: int
+    height: int
+    dpi: float
+    """The resolution it was rendered at."""
+    media_type: str = "image/png"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    model: ModelSettings
+    system: str
+    images: tuple[Image, ...]
+    text: str
+    schema: Mapping[str, object] | None = None
+    subject: str = ""
+    """The id of the table or page, for messages and accounts. It is not sent."""
+    purpose: str = "extract"
+    """The round it belongs to, such as `extract`, `recrop` or `qa`. It is not sent."""
+    expected_output_tokens: int = 1000
+    """A dry run's estimate of the reply's length."""
+    repeat: int = 0
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for requests that put the same question to the same model."""
+        images = [digest(image.data) for image in self.images]
+        return digest([self.model.reply_settings(), self.system, images, self.text, self.schema, self.repeat])
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_write_tokens: int = 0
+    cache_read_tokens: int = 0
+
+
+ReplyStatus = Literal["ok", "truncated", "refused", "error", "skipped"]
+"""`skipped` was never sent: a dry run, the budget's cap, or a run that was stopped."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    text: str = ""
+    status: ReplyStatus = "ok"
+    stop_reason: str | None = None
+    usage: Usage | None = None
+    error: str = ""
+    """Why the status is not `ok`, in one line."""
+    seconds: float = 0.0
+    """How long the call took when it was really made."""
+    cost_usd: float | None = None
+    """What the call costs without the reply cache. None if the price or the usage is unknown."""
+    spent_usd: float | None = 0.0
+    """What this run paid for it."""
+    cached: bool = False
+
+
+class Model(Protocol):
+    """One provider's endpoint. Only the scheduler calls it."""
+
+    def complete(self, request: Request) -> Reply: ...
+
+
+T = TypeVar("T")
+
+Rounds = Generator[Sequence[Request], Sequence[Reply], T]
+"""Work that needs a model: `replies = yield requests`, as often as needed, then `return` the result.
+
+It must ask the same questions when given the same replies, since the runner may start it again.
+"""

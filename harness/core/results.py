@@ -1,0 +1,124 @@
+"""What any task says about its work, in terms that reports, comparison and the gate understand.
+
+Every score is a sum over items divided by another such sum. So intervals, breakdowns and merged shards
+are computed once for all tasks, and agree with the summary exactly.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from harness.core.model import ReplyStatus, Usage
+
+
+class Ratio(NamedTuple):
+    """An item's share of a metric. For an F1, a match is (2 x score, 2) and a miss or an extra is (0, 1)."""
+
+    earned: float
+    possible: float
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    kind: Literal["score", "mean", "count"] = "score"
+    """A `score` is a ratio from 0 to 1, a `mean` is any other ratio, and a `count` is a plain sum."""
+    better: Literal["higher", "lower", "neither"] = "higher"
+    main: bool = False
+    """Shown in the terminal and in comparisons; the others are in the reports."""
+    needs_truth: bool = True
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One difference from the truth. `row` and `col` place it in the truth, so they compare across runs."""
+
+    kind: str
+    row: int | None = None
+    col: int | None = None
+    expected: str = ""
+    found: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """One table, figure or page."""
+
+    id: str
+    """Unique in the corpus. Taken from the truth where there is one, so that runs pair up."""
+    document: str
+    page_num: int | None = None
+    title: str = ""
+    outcome: Literal["matched", "missed", "extra", "unscored"]
+    status: str = "ok"
+    scores: dict[str, Ratio] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)
+    facets: tuple[str, ...] = ()
+    """The kinds that scores are broken down by, such as `sideways`."""
+    content: tuple[tuple[str, ...], ...] = ()
+    """What was extracted, as cells: how a run without truth is held against an approved one."""
+    faults: tuple[Fault, ...] = ()
+    notes: tuple[str, ...] = ()
+    inputs: str = ""
+    """A hash of what the reader was shown, which tells whether a setting touched this item."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """Work that failed or was left undone. Any failure makes the exit status 3."""
+
+    document: str
+    subject: str = ""
+    stage: str
+    cause: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    """The account of one request."""
+
+    subject: str
+    purpose: str
+    model: str
+    fingerprint: str
+    status: ReplyStatus
+    usage: Usage | None
+    seconds: float
+    cost_usd: float | None
+    spent_usd: float | None
+    cached: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentResult:
+    """One reading of one document."""
+
+    id: str
+    repeat: int = 0
+    tags: tuple[str, ...] = ()
+    file_hash: str
+    truth_hash: str | None
+    synthetic: bool = False
+    finished: bool = True
+    """False if the run stopped before this document was done."""
+    seconds: float = 0.0
+    items: tuple[Item, ...] = ()
+    calls: tuple[Call, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskInfo:
+    """How a task describes itself. It is stored in the report, which then needs no task to be read."""
+
+    name: str
+    noun: str
+    """What one item is: `table`, `figure` or `page`."""
+    reader: str
+    """Who read, in plain words, such as `local OCR (not an LLM)`."""
+    metrics: tuple[Metric, ...]
+    """The first is the headline."""
+    hashes: dict[str, str] = field(default_factory=dict)
+    """`normaliser`, `prompts`, `qa_model` and whatever else decides whether two runs compare."""
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,77 @@
+"""The seam through which the runner and the reports know a task."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from harness.core.document import Document
+from harness.core.files import safe_name, write_atomically
+from harness.core.model import Rounds
+from harness.core.model_settings import ModelSettings
+from harness.core.results import Failure, Item, TaskInfo
+from harness.core.truth import Truth
+from harness.core.view import View
+
+
+class Store(Protocol):
+    """The cache, as local work sees it. Only raw output belongs in it, never what our code makes of it."""
+
+    def fetch(self, key: Mapping[str, object], subject: str, compute: Callable[[], str]) -> str:
+        """The text stored under `key`, computed on a miss. `subject` is named if a replay misses."""
+
+
+class NoStore:
+    def fetch(self, key: Mapping[str, object], subject: str, compute: Callable[[], str]) -> str:
+        return compute()
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the runner lends a task while it works on a document."""
+
+    folder: Path
+    store: Store = field(default_factory=NoStore)
+    dry_run: bool = False
+    """Every reply that is not cached comes back `skipped`; later rounds should still be stated."""
+    pulse: Callable[[], None] = lambda: None
+    """Tells the runner that a page or a table is done, so that a long document is not taken for a hang."""
+
+    def save(self, parts: Sequence[str], content: str | bytes) -> str:
+        """Write a file inside the run's folder, whatever `parts` hold, and return its relative path."""
+        name = Path(parts[-1])
+        stem = parts[-1].removesuffix(name.suffix)
+        relative = "/".join([*map(safe_name, parts[:-1]), safe_name(stem) + name.suffix])
+        if not self.dry_run:
+            write_atomically(self.folder / relative, content)
+        return relative
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scored:
+    items: tuple[Item, ...]
+    views: Mapping[str, View] = field(default_factory=dict)
+    """By item id."""
+    failures: tuple[Failure, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+R = TypeVar("R")
+
+
+class Task(Protocol[R]):
+    """A job done on each document. The task and its result `R` travel between processes by pickle."""
+
+    def info(self) -> TaskInfo: ...
+
+    def models(self) -> Sequence[ModelSettings]:
+        """The LLMs that it may ask, so that keys and prices are checked before any work."""
+
+    def extract(self, document: Document, context: Context) -> Rounds[R]:
+        """Runs in a worker, and never sees the truth."""
+
+    def score(self, document: Document, result: R | None, truth: Truth | None) -> Scored:
+        """Runs in a worker. A failed document has no result, and all of its truth counts as missed."""
+
+    def write(self, results: Sequence[R], folder: Path) -> None:
+        """Write the task's own files, from the results in corpus order."""

@@ -1,0 +1,83 @@
+"""Ground truth in memory, whichever format it was read from. Only scoring sees it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from harness.core.geometry import Box, Region
+
+BlockType = Literal[
+    "title", "heading", "paragraph", "list_item", "table", "figure", "equation", "caption", "footer", "header"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A cell of a true table. Rows and columns count from 0, header rows included."""
+
+    row: int
+    col: int
+    text: str
+    rowspan: int = 1
+    colspan: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrueTable:
+    id: str
+    """Unique within the document, and the same each time the file is read."""
+    cells: tuple[Cell, ...]
+    header_rows: int | None = None
+    """None where the format does not mark them."""
+    label: str = ""
+    caption: str | None = None
+    """With its label. None where the truth does not say, and then it is not scored."""
+    footnotes: str | None = None
+    regions: tuple[Region, ...] = ()
+    tags: tuple[str, ...] = ()
+    checked: bool = True
+    """False for a model-labelled draft that no person has checked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrueFigure:
+    page_num: int
+    bbox: Box | None
+    caption: str | None = None
+    caption_bbox: Box | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrueBlock:
+    type: BlockType
+    bbox: Box
+    """From 0 to 1."""
+    text: str | None = None
+    level: int | None = None
+    rows: tuple[tuple[str, ...], ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TruePage:
+    page_num: int
+    blocks: tuple[TrueBlock, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrueLayout:
+    pages: tuple[TruePage, ...]
+    labelled_types: tuple[BlockType, ...]
+    ordered: bool
+    """Whether the blocks stand in reading order."""
+    grouped_lists: bool = False
+    """Whether one `list_item` box holds a whole list."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Truth:
+    """What is known of one document. None is unknown; an empty tuple says that there are none."""
+
+    tables: tuple[TrueTable, ...] | None = None
+    figures: tuple[TrueFigure, ...] | None = None
+    layout: TrueLayout | None = None
+    synthetic: bool = False
+    notes: tuple[str, ...] = ()

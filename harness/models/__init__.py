@@ -1,0 +1,1 @@
+"""LLM providers behind one interface, with their limits, prices, cache and budget."""

@@ -1,0 +1,50 @@
+"""Opening a PDF or a page image."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+import pymupdf
+
+from harness.core.errors import DocumentError
+from harness.core.geometry import Box, Region
+from harness.pdf.page import Page
+
+_PAGES_KEPT = 32
+
+
+class Pdf:
+    """An open document. PyMuPDF is not thread-safe: use it from one thread, or under one lock."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.native = pymupdf.open(path)
+        except Exception as error:
+            raise DocumentError(f"{path.name} cannot be opened: {error}") from error
+        self._page = lru_cache(_PAGES_KEPT)(lambda index: Page(self.native[index]))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._page.cache_clear()
+        self.native.close()
+
+    def __len__(self) -> int:
+        return len(self.native)
+
+    def __iter__(self) -> Iterator[Page]:
+        return (self.page(number) for number in range(1, len(self) + 1))
+
+    def page(self, number: int) -> Page:
+        """The page as it is displayed, counting from 1."""
+        if not 1 <= number <= len(self):
+            raise DocumentError(f"{self.path.name} has no page {number}; its pages are 1 to {len(self)}")
+        return self._page(number - 1)
+
+    def upright(self, region: Region) -> tuple[Page, Box]:
+        """The region's page turned so that it reads upright, and its box in that frame."""
+        page = self.page(region.page_num).turned(region.turn)
+        return page, page.from_display(region.bbox)

@@ -1,0 +1,83 @@
+"""One page, in one frame: points from the top left as displayed, or as turned upright."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pymupdf
+
+from harness.core.geometry import POINTS_PER_INCH, Box, Region, Turn
+from harness.core.text import Rule, Word
+from harness.pdf.drawings import Graphic, read_graphics, read_rules
+from harness.pdf.pixels import Pixels
+from harness.pdf.words import read_words
+
+
+class Page:
+    def __init__(self, native: Any, turn: Turn = 0) -> None:
+        self.native = native
+        self.turn = turn
+        self.number: int = native.number + 1
+        turning = pymupdf.Matrix(turn)
+        bounds = native.rect * turning
+        self._from_display = turning * pymupdf.Matrix(1, 0, 0, 1, -bounds.x0, -bounds.y0)
+        # PyMuPDF gives text and drawings unrotated, but renders the page as displayed.
+        self._from_content = native.rotation_matrix * self._from_display
+        self.box = Box(0, 0, bounds.width, bounds.height)
+        self._turned: dict[Turn, Page] = {}
+
+    @classmethod
+    def of(cls, page: object) -> "Page":
+        """Ours or PyMuPDF's, as the public functions take either."""
+        return page if isinstance(page, Page) else cls(page)
+
+    def turned(self, turn: Turn) -> "Page":
+        """The displayed page turned clockwise, so that sideways text is upright."""
+        if turn == self.turn:
+            return self
+        if turn not in self._turned:
+            self._turned[turn] = Page(self.native, turn)
+        return self._turned[turn]
+
+    def from_display(self, box: Box) -> Box:
+        return Box(*(pymupdf.Rect(*box) * self._from_display))
+
+    def region(self, box: Box) -> Region:
+        """Where a box of this frame lies on the displayed page."""
+        return Region(self.number, Box(*(pymupdf.Rect(*box) * ~self._from_display)), self.turn)
+
+    @cached_property
+    def words(self) -> list[Word]:
+        """The words that are upright in this frame, in the order that they were drawn."""
+        return read_words(self.native, self._from_content)
+
+    def words_in(self, box: Box) -> list[Word]:
+        return [word for word in self.words if box.holds_centre(word.box)]
+
+    @cached_property
+    def graphics(self) -> list[Graphic]:
+        return read_graphics(self.native, self._from_content)
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        return read_rules(self.native, self._from_content)
+
+    def rules_in(self, box: Box) -> list[Rule]:
+        clipped = (rule.box.clip(box) for rule in self.rules)
+        return [Rule(part) for part in clipped if part.width >= 0 and part.height >= 0]
+
+    @cached_property
+    def _display_list(self) -> Any:
+        return self.native.get_displaylist()
+
+    def render(self, box: Box, dpi: float, *, colour: bool = False) -> Pixels:
+        """A box of this frame. Sizes round outward, so each side may be a pixel more than its points."""
+        scale = dpi / POINTS_PER_INCH
+        pixmap = self._display_list.get_pixmap(
+            matrix=pymupdf.Matrix(scale, scale).prerotate(self.turn),
+            colorspace=pymupdf.csRGB if colour else pymupdf.csGRAY,
+            alpha=False,
+            clip=pymupdf.Rect(*self.region(box).bbox),
+        )
+        shape = (pixmap.height, pixmap.width, 3) if colour else (pixmap.height, pixmap.width)
+        return np.frombuffer(pixmap.samples, np.uint8).reshape(shape)

@@ -1,0 +1,1 @@
+"""The tables task: locate, render, read, score."""
