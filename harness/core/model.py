@@ -1,7 +1,7 @@
 """The seam between tasks and LLM providers: a request goes in, a reply comes out."""
 
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Literal, Protocol, TypeVar
 
@@ -32,13 +32,16 @@ class Request:
     """The round it belongs to, such as `extract`, `recrop` or `qa`. It is not sent."""
     expected_output_tokens: int = 1000
     """A dry run's estimate of the reply's length."""
+    optional: bool = False
+    """The budget may skip it without stopping the run."""
     repeat: int = 0
 
     @cached_property
     def fingerprint(self) -> str:
         """Equal for requests that put the same question to the same model."""
         images = [digest(image.data) for image in self.images]
-        return digest([self.model.reply_settings(), self.system, images, self.text, self.schema, self.repeat])
+        schema = self.schema if self.model.structured_output else None
+        return digest([self.model.reply_settings(), self.system, images, self.text, schema, self.repeat])
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,13 @@ class Usage:
     output_tokens: int = 0
     cache_write_tokens: int = 0
     cache_read_tokens: int = 0
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.cache_write_tokens + self.cache_read_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
 ReplyStatus = Literal["ok", "truncated", "refused", "error", "skipped"]

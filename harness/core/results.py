@@ -94,6 +94,8 @@ class DocumentResult:
     """One reading of one document."""
 
     id: str
+    position: int = 0
+    """Its place in the whole corpus, by which shards are put back in order."""
     repeat: int = 0
     tags: tuple[str, ...] = ()
     file_hash: str

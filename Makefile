@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: run test lint
+
+run: .venv/installed
+	$(BIN)/python -m harness +experiment=strips_250
+
+test: .venv/installed-test
+	$(BIN)/python -m pytest -q -n auto
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+.venv/installed-test: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install -q -e ".[test,lint]"
+	touch .venv/installed $@

@@ -1,0 +1,3 @@
+# @package _global_
+# The table with its caption and footnotes.
+crop: tight

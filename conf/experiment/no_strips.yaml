@@ -1,0 +1,4 @@
+# @package _global_
+# One image a crop.
+render:
+  strips: none

@@ -1,0 +1,7 @@
+# @package _global_
+# Tight crops against caption crops.
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      crop: tight,caption

@@ -1,0 +1,7 @@
+# @package _global_
+# The three ways to cut.
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      render.strips: none,square,fit

@@ -1,0 +1,2 @@
+# PyMuPDF's table finder in its most accurate mode.
+name: pymupdf

@@ -1,0 +1,2 @@
+# Locate, and read the PDF's own words and rules.
+name: textlayer

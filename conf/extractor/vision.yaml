@@ -1,0 +1,2 @@
+# Locate, render, and read the images with `model`.
+name: vision

@@ -1,0 +1,21 @@
+# Prices are US dollars per million tokens, as of December 2026.
+provider: anthropic
+id: claude-haiku-5-5
+# Thinking counts toward it.
+max_tokens: 16384
+max_tokens_limit: 128000
+thinks: true
+chars_per_token: 2.8
+min_cached_tokens: 512
+prices:
+  ids: [claude-haiku-5-5]
+  input: 0.1
+  output: 0.5
+  cache_write: 0.125
+  cache_read: 0.01
+  long_prompt_tokens: 100000
+  long_prompt_factor: 5
+image:
+  max_edge: 2576
+  max_tokens: 4784
+  max_count: 600

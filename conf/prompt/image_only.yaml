@@ -1,0 +1,2 @@
+name: image_only
+text_layer: false

@@ -1,0 +1,2 @@
+defaults:
+  - /model@model: openai_compatible

@@ -1,0 +1,2 @@
+defaults:
+  - /model@model: opus_5

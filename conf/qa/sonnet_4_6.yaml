@@ -1,0 +1,2 @@
+defaults:
+  - /model@model: sonnet_4_6

@@ -1,0 +1,2 @@
+defaults:
+  - /model@model: sonnet_5_6

@@ -1,0 +1,123 @@
+"""A cap on spending that holds across threads, processes and commands."""
+
+import json
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+from uuid import uuid4
+
+from annotated_types import Ge
+from filelock import FileLock, Timeout
+
+from harness.core.errors import InputError
+
+_HEADER = {"schema_version": 1, "kind": "ledger"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class BudgetSettings:
+    usd: Annotated[float, Ge(0)] | None = None
+    ledger: str | None = None
+
+
+class Ledger:
+    """An append-only file of charges. The last line for a charge counts: its worst case, then its cost.
+
+    A charge whose process was killed stays at its worst case, since the call may have been billed.
+    """
+
+    def __init__(self, path: Path, cap: float | None) -> None:
+        self.path, self.cap = path, cap
+        self.total = 0.0
+        self._charges: dict[str, float] = {}
+        self._open: dict[str, str] = {}
+        """The owner of each charge that is not settled."""
+        self._offset = 0
+        self._owner = uuid4().hex
+        self._threads = threading.Lock()
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = FileLock(f"{path}.lock")
+            with self._file:
+                if not path.exists() or not path.stat().st_size:
+                    path.write_text(json.dumps(_HEADER) + "\n", encoding="utf-8")
+                self._catch_up()
+            self._alive = FileLock(self._owner_path(self._owner), thread_local=False)
+            self._alive.acquire()
+        except OSError as error:
+            raise InputError(f"budget.ledger {path} cannot be written: {error.strerror}") from error
+
+    def reserve(self, charge: str, usd: float) -> Literal["granted", "wait", "refused"]:
+        """`wait` means that it may fit once the calls in flight have settled."""
+        with self._threads, self._file:
+            self._catch_up()
+            if self.cap is None or self.total + usd <= self.cap:
+                self._append({"charge": charge, "usd": usd, "owner": self._owner})
+                return "granted"
+            living = set(filter(self._is_alive, set(self._open.values())))
+            held = sum(self._charges[name] for name, owner in self._open.items() if owner in living)
+            return "wait" if living and self.total - held + usd <= self.cap else "refused"
+
+    def settle(self, charge: str, usd: float | None) -> None:
+        """An unknown cost stays at its worst case."""
+        with self._threads, self._file:
+            self._catch_up()
+            self._append({"charge": charge, "usd": self._charges.get(charge, 0.0) if usd is None else usd})
+
+    def close(self) -> None:
+        self._alive.release()
+        with suppress(OSError):
+            self._owner_path(self._owner).unlink()
+
+    def _owner_path(self, owner: str) -> Path:
+        return self.path.with_name(f".{self.path.name}.{owner}")
+
+    def _is_alive(self, owner: str) -> bool:
+        if owner == self._owner:
+            return True
+        if not owner.isalnum() or not self._owner_path(owner).exists():
+            return False
+        try:
+            with FileLock(self._owner_path(owner), timeout=0):
+                return False
+        except Timeout:
+            return True
+
+    def _append(self, line: dict[str, object]) -> None:
+        with self.path.open("ab") as file:
+            # A write that a kill cut short is left on a line of its own.
+            file.write(b"\n" * (file.tell() > self._offset) + json.dumps(line).encode() + b"\n")
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        with self.path.open("rb") as file:
+            file.seek(self._offset)
+            if not self._offset:
+                self._check_header(file.readline())
+                self._offset = file.tell()
+            for line in file:
+                if line.endswith(b"\n"):
+                    self._offset += len(line)
+                    self._apply(line)
+
+    def _check_header(self, line: bytes) -> None:
+        with suppress(ValueError):
+            if json.loads(line) == _HEADER:
+                return
+        raise InputError(f"budget.ledger {self.path} is not a ledger, or has a newer schema_version than 1.")
+
+    def _apply(self, line: bytes) -> None:
+        if not line.rstrip().endswith(b"}"):
+            return
+        try:
+            entry = json.loads(line)
+            charge, usd = entry["charge"], float(entry["usd"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"budget.ledger {self.path} has a damaged line: {line[:80]!r}") from error
+        self.total += usd - self._charges.get(charge, 0.0)
+        self._charges[charge] = usd
+        self._open.pop(charge, None)
+        if "owner" in entry:
+            self._open[charge] = entry["owner"]
