@@ -8,7 +8,8 @@ import pymupdf
 
 from harness.core.geometry import POINTS_PER_INCH, Box, Region, Turn
 from harness.core.text import Rule, Word
-from harness.pdf.drawings import Graphic, read_graphics, read_rules
+from harness.pdf.drawings import Drawing, Graphic, read_drawing, read_graphics, transform
+from harness.pdf.lines import Line, words_to_lines
 from harness.pdf.pixels import Pixels
 from harness.pdf.words import read_words
 
@@ -40,11 +41,11 @@ class Page:
         return self._turned[turn]
 
     def from_display(self, box: Box) -> Box:
-        return Box(*(pymupdf.Rect(*box) * self._from_display))
+        return transform(box, self._from_display)
 
     def region(self, box: Box) -> Region:
         """Where a box of this frame lies on the displayed page."""
-        return Region(self.number, Box(*(pymupdf.Rect(*box) * ~self._from_display)), self.turn)
+        return Region(self.number, transform(box, ~self._from_display), self.turn)
 
     @cached_property
     def words(self) -> list[Word]:
@@ -55,12 +56,24 @@ class Page:
         return [word for word in self.words if box.holds_centre(word.box)]
 
     @cached_property
+    def lines(self) -> list[Line]:
+        return words_to_lines(self.words)
+
+    @cached_property
     def graphics(self) -> list[Graphic]:
         return read_graphics(self.native, self._from_content)
 
     @cached_property
+    def images(self) -> list[Box]:
+        return [graphic.box for graphic in self.graphics if graphic.kind == "image"]
+
+    @cached_property
+    def drawing(self) -> Drawing:
+        return read_drawing(self.native, self._from_content, self.images)
+
+    @property
     def rules(self) -> list[Rule]:
-        return read_rules(self.native, self._from_content)
+        return self.drawing.rules
 
     def rules_in(self, box: Box) -> list[Rule]:
         clipped = (rule.box.clip(box) for rule in self.rules)

@@ -1,0 +1,209 @@
+"""Captions of tables and figures, from the text of a page."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from harness.core.geometry import Box
+from harness.core.text import Rule
+from harness.pdf.labels import CaptionType, Label, parse_label
+from harness.pdf.lines import Line, join_text, same_size
+from harness.pdf.page import Page
+
+# Distances are in ems.
+_MAX_LEADING = 1.62
+"""From baseline to baseline within a paragraph."""
+_MAX_DOUBLE_LEADING = 2.5
+"""The same in a manuscript, and from a label that stands alone to its title."""
+_MAX_TITLE_TAB = 6.0
+"""The gap between a label and a title on the same line."""
+_MAX_WORD_GAP = 1.5
+_ALIGNED = 0.4
+_MAX_INDENT = 2.5
+_MIN_FULL_LINE = 12.0
+"""The width of a line of prose that wraps."""
+_LEADING_TOLERANCE = 0.25
+_CONTENTS_ENTRY = re.compile(r"(?:\. ?){5,}\s*\d*$|…{2,}")
+_LEADS_TO_LABEL = re.compile(
+    r"(?:\b(?:in|see|and|of|to|from|also|the|by|on|with|supplementary)|[(,;])$", re.I
+)
+
+
+@dataclass(frozen=True)
+class DetectedCaption:
+    text: str
+    """The whole caption with its label."""
+    bbox: Box
+    caption_type: CaptionType
+    lines: tuple[Line, ...] = field(default=(), compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "bbox", Box(*self.bbox))
+
+    @property
+    def label(self) -> Label:
+        return parse_label(self.text) or Label(self.caption_type, "", self.text)
+
+
+def find_captions(page: object) -> list[DetectedCaption]:
+    """The captions that are upright on a page, ours or PyMuPDF's, from top to bottom."""
+    ours = Page.of(page)
+    if not any(parse_label(line.text) for line in ours.lines):
+        return []
+    return lines_to_captions(ours.lines, ours.rules)
+
+
+def lines_to_captions(lines: Sequence[Line], rules: Sequence[Rule] = ()) -> list[DetectedCaption]:
+    level = [rule.box for rule in rules if rule.horizontal]
+    captions: list[DetectedCaption] = []
+    taken: set[Line] = set()
+    for line in lines:
+        if line in taken or not parse_label(line.text):
+            continue
+        parts = _first_row(line, lines)
+        first = Line.of([word for part in parts for word in part.words])
+        label = parse_label(first.text)
+        if not label or not _opens_caption(first, label, lines, level):
+            continue
+        parts += _further_lines(first, label, lines, level)
+        text = join_text(parts)
+        if not _CONTENTS_ENTRY.search(text):
+            taken.update(parts)
+            box = Box.around(part.box for part in parts)
+            captions.append(DetectedCaption(text, box, label.caption_type, tuple(parts)))
+    return captions
+
+
+def _first_row(line: Line, lines: Sequence[Line]) -> list[Line]:
+    """The label's line, and the title if a tab sets it off."""
+    label = parse_label(line.text)
+    if label and _has_title(label):
+        return [line]
+    row = [line]
+    beside = [other for other in lines if abs(other.baseline - line.baseline) < line.size / 2]
+    for other in sorted(beside, key=lambda other: other.box.x0):
+        reach = _MAX_WORD_GAP if any(len(part.text) > 1 for part in row[1:]) else _MAX_TITLE_TAB
+        if other.box.x0 > row[-1].box.mid_x and other.box.x0 - row[-1].box.x1 <= reach * line.size:
+            if parse_label(other.text):
+                break
+            row.append(other)
+    return row
+
+
+def _has_title(label: Label) -> bool:
+    return any(char.isalnum() for char in label.title)
+
+
+def _opens_caption(line: Line, label: Label, lines: Sequence[Line], rules: Sequence[Box]) -> bool:
+    set_off = line.words[0].bold and not line.bold
+    if label.opens_sentence and not (set_off and label.title[:1] == " " and not _ends_in_s(label.title)):
+        return False
+    if line.text[0].islower() and not line.text.startswith(("eT", "eF", "e-")) and not set_off:
+        return False
+    above = [
+        other
+        for other in lines
+        if line.size / 2 < line.baseline - other.baseline <= _MAX_DOUBLE_LEADING * line.size
+        and other.box.overlap_x(line.box) > 0
+    ]
+    if not above:
+        return True
+    before = max(above, key=lambda other: other.baseline)
+    if not same_size(before.size, line.size) or _ruled_between(before, line, rules):
+        return True
+    if before.box.width < _MIN_FULL_LINE * line.size or parse_label(before.text):
+        return True
+    if _LEADS_TO_LABEL.search(before.text):
+        return False
+    close = line.baseline - before.baseline <= _MAX_LEADING * line.size
+    flush = -_ALIGNED <= (before.box.x0 - line.box.x0) / line.size <= _MAX_INDENT
+    return not (close and flush) or line.words[0].bold or before.text.endswith(".")
+
+
+def _ends_in_s(title: str) -> bool:
+    """Some journals set every mention of a table in bold; the verb after it gives the sentence away."""
+    first = title.split()[0]
+    return first.endswith(("s", "ed")) or first in ("and", "for", "in", "to", "of", "the", "with", "that")
+
+
+def _ruled_between(upper: Line, lower: Line, rules: Sequence[Box]) -> bool:
+    """An underline lies just below its baseline and is no wider than its text, so it does not count."""
+    return any(
+        upper.baseline < rule.mid_y < lower.baseline - lower.size / 2
+        and rule.overlap_x(lower.box) > lower.box.width / 2
+        and (rule.mid_y > upper.box.y1 or rule.width > upper.box.width + upper.size)
+        for rule in rules
+    )
+
+
+def _further_lines(first: Line, label: Label, lines: Sequence[Line], rules: Sequence[Box]) -> list[Line]:
+    found: list[Line] = []
+    last, box, leading = first, first.box, None
+    awaiting_title = not _has_title(label)
+    while row := _row_below(last, box, lines):
+        line = Line.of([word for part in row for word in part.words])
+        step = (line.baseline - last.baseline) / max(line.size, last.size)
+        if parse_label(line.text) and not _LEADS_TO_LABEL.search(last.text):
+            break
+        if any(b.box.x0 - a.box.x1 > _MAX_WORD_GAP * line.size for a, b in zip(row, row[1:], strict=False)):
+            break
+        if awaiting_title:
+            wordy = len(line.words) > 2 or not _has_neighbour(line, lines)
+            if not wordy or (_ruled_between(last, line, rules) and _has_neighbour(line, lines)):
+                break
+        elif (
+            step > (leading + _LEADING_TOLERANCE if leading else _reach(last))
+            or not _same_type(line, last)
+            or _ruled_between(last, line, rules)
+            or not _is_aligned(line, last, first)
+        ):
+            break
+        else:
+            leading = leading or step
+        found += row
+        last, box, awaiting_title = line, Box.around([box, line.box]), False
+    return found
+
+
+def _reach(line: Line) -> float:
+    """How far below a caption's first line its second may stand: further if it stops in mid-sentence."""
+    unfinished = _LEADS_TO_LABEL.search(line.text) or line.text.endswith("-")
+    return _MAX_DOUBLE_LEADING if unfinished else _MAX_LEADING
+
+
+def _same_type(line: Line, last: Line) -> bool:
+    """Small capitals mix two sizes, and a label is often larger than its title."""
+    return same_size(line.size, last.size) or same_size(line.words[0].size, last.words[-1].size)
+
+
+def _row_below(last: Line, box: Box, lines: Sequence[Line]) -> list[Line]:
+    below = [
+        line
+        for line in lines
+        if last.size * 0.6 < line.baseline - last.baseline <= _MAX_DOUBLE_LEADING * last.size
+        and line.box.overlap_x(box) > 0
+    ]
+    top = min((line.baseline for line in below), default=0)
+    return sorted((line for line in below if line.baseline - top < last.size * 0.6), key=lambda x: x.box.x0)
+
+
+def _has_neighbour(line: Line, lines: Sequence[Line]) -> bool:
+    """Whether a short line shares the baseline, as the cells of a header do."""
+    return any(
+        abs(other.baseline - line.baseline) < line.size * _ALIGNED
+        and other.box.overlap_x(line.box) < 0
+        and other.box.width < _MIN_FULL_LINE * other.size
+        for other in lines
+    )
+
+
+def _is_aligned(line: Line, last: Line, first: Line) -> bool:
+    tolerance = _ALIGNED * line.size
+    if last is first and line.box.width > first.box.width + _MIN_FULL_LINE * line.size:
+        return False
+    starts = [last.box.x0, *(word.box.x0 for word in first.words[:4])]
+    return (
+        any(abs(line.box.x0 - start) <= tolerance for start in starts)
+        or abs(line.box.mid_x - last.box.mid_x) <= 2 * tolerance
+        or (last is first and abs(line.box.x0 - first.box.x0) <= _MAX_INDENT * line.size)
+    )
