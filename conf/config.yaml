@@ -26,6 +26,7 @@ render:
   recrop_strip_dpi_threshold: 250
   overlap_frac: 0.15
   strips: square
+  colour: false
 
 # What a file in model/ starts from.
 model: &model

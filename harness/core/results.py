@@ -103,7 +103,6 @@ class DocumentResult:
     synthetic: bool = False
     finished: bool = True
     """False if the run stopped before this document was done."""
-    seconds: float = 0.0
     items: tuple[Item, ...] = ()
     calls: tuple[Call, ...] = ()
     failures: tuple[Failure, ...] = ()

@@ -1,0 +1,1 @@
+"""Drives any task over a corpus: workers, the request scheduler, progress and failures."""

@@ -1,0 +1,67 @@
+"""What the runner and its workers say to each other."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.core.model import Reply, Request
+from harness.core.results import Failure, Item
+from harness.core.task import Task
+from harness.corpus.load import Entry
+from harness.models.cache import CacheSettings
+
+
+@dataclass(frozen=True)
+class Setup:
+    task: Task[Any]
+    folder: Path
+    cache: CacheSettings
+    dry_run: bool
+
+
+@dataclass(frozen=True)
+class Start:
+    job: int
+    entry: Entry
+    repeat: int
+    failure: Failure | None = None
+    """Set if the document took a worker down. It is then only scored, as having given nothing."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    job: int
+    replies: tuple[Reply, ...]
+
+
+@dataclass(frozen=True)
+class Pulse:
+    pass
+
+
+@dataclass(frozen=True)
+class Ask:
+    job: int
+    requests: tuple[Request, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Done:
+    job: int
+    result: object = None
+    file_hash: str = ""
+    truth_hash: str | None = None
+    synthetic: bool = False
+    items: tuple[Item, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    notes: tuple[str, ...] = ()
+    cache_keys: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Died:
+    status: int
+
+
+def repeat_folder(folder: Path, repeat: int) -> Path:
+    return folder / "repeats" / str(repeat + 1) if repeat else folder

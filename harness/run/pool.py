@@ -1,0 +1,75 @@
+"""Worker processes that can each be killed alone.
+
+The standard pools cannot stop one stuck task, lose every task when one process crashes, and cannot send a
+message to the process that holds a suspended document.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+from harness.run.messages import Answer, Ask, Died, Done, Pulse, Setup, Start
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_START_UP_SECONDS = 120.0
+
+
+class Worker:
+    """Does one step at a time, so that a crash or a hang is laid at the right document's door."""
+
+    def __init__(self, setup: Setup, report: Callable[["Worker", Ask | Done | Died], None]) -> None:
+        self.current: Start | Answer | None = None
+        self.answers: deque[Answer] = deque()
+        self.stalled = False
+        self._heard = time.monotonic() + _START_UP_SECONDS
+        self._report = report
+        paths = os.pathsep.join(path or os.curdir for path in sys.path)
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", "harness.run.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=_ONE_THREAD | os.environ | {"PYTHONPATH": paths},
+        )
+        threading.Thread(target=self._listen, daemon=True).start()
+        self._send(setup)
+
+    def begin(self, message: Start | Answer) -> None:
+        self.current = message
+        self._heard = max(self._heard, time.monotonic())
+        self._send(message)
+
+    def kill_if_silent(self, seconds: float) -> None:
+        if self.current and time.monotonic() - self._heard > seconds:
+            self.stalled = True
+            self._process.kill()
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        with suppress(OSError):
+            assert self._process.stdin
+            self._process.stdin.close()
+
+    def _send(self, message: Setup | Start | Answer) -> None:
+        assert self._process.stdin
+        # Wrapped, so that the worker's listening thread imports nothing. A death is reported by `_listen`.
+        with suppress(OSError):
+            self._process.stdin.write(pickle.dumps(pickle.dumps(message)))
+            self._process.stdin.flush()
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as source, suppress(Exception):
+            while True:
+                message = pickle.load(source)
+                self._heard = time.monotonic()
+                if not isinstance(message, Pulse):
+                    self._report(self, message)
+        self._process.kill()
+        self._report(self, Died(self._process.wait()))

@@ -1,0 +1,104 @@
+"""A worker process: does a task's CPU work, and holds its place while the requests are answered."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from queue import SimpleQueue
+from typing import IO
+
+from harness.core.errors import HarnessError
+from harness.core.hashing import digest_file
+from harness.core.model import Rounds
+from harness.core.results import Failure
+from harness.core.task import Context
+from harness.models.cache import Cache
+from harness.report.views import write_views
+from harness.run.messages import Answer, Ask, Done, Pulse, Setup, Start, repeat_folder
+
+
+def process_document(setup: Setup, start: Start, pulse: Callable[[], None]) -> Rounds[Done]:
+    document, cache = start.entry.document, Cache(setup.cache)
+    context = Context(repeat_folder(setup.folder, start.repeat), cache, setup.dry_run, pulse)
+    result, failures = None, [start.failure] if start.failure else []
+    done = Done(job=start.job)
+    with suppress(OSError):
+        done = replace(done, file_hash=digest_file(document.path))
+    if not failures:
+        try:
+            result = yield from setup.task.extract(document, context)
+        except Exception as error:
+            failures.append(_failure(document.id, "extract", error))
+    try:
+        # Only now, so that extraction cannot see it.
+        truth = start.entry.truth()
+        scored = setup.task.score(document, result, truth)
+        failures += scored.failures
+        done = replace(
+            done,
+            truth_hash=start.entry.truth_hash(),
+            synthetic=bool(truth and truth.synthetic),
+            items=scored.items,
+            notes=scored.notes + (truth.notes if truth else ()),
+        )
+        if not setup.dry_run and not start.repeat:
+            write_views(document, scored.views, setup.folder, pulse, with_pages=result is not None)
+    except Exception as error:
+        failures.append(_failure(document.id, "score", error))
+    return replace(done, result=result, failures=tuple(failures), cache_keys=frozenset(cache.used))
+
+
+def _failure(document: str, stage: str, error: Exception) -> Failure:
+    if os.environ.get("HYDRA_FULL_ERROR") == "1":
+        sys.excepthook(type(error), error, error.__traceback__)
+    cause = str(error) if isinstance(error, HarnessError) else f"{type(error).__name__}: {error}"
+    return Failure(document=document, stage=stage, cause=" ".join(cause.split()))
+
+
+def _listen(source: IO[bytes], inbox: "SimpleQueue[bytes]") -> None:
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            inbox.put(pickle.load(source))
+    # The runner has finished or was killed.
+    os._exit(0)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # What a library prints must not land among the messages.
+    os.dup2(2, 1)
+    inbox: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=(source, inbox), daemon=True).start()
+
+    def send(message: Pulse | Ask | Done) -> None:
+        try:
+            sink.write(pickle.dumps(message))
+            sink.flush()
+        except OSError:
+            os._exit(0)
+
+    setup: Setup = pickle.loads(inbox.get())
+    suspended: dict[int, Rounds[Done]] = {}
+    while True:
+        message: Start | Answer = pickle.loads(inbox.get())
+        send(Pulse())
+        try:
+            if isinstance(message, Start):
+                suspended[message.job] = process_document(setup, message, lambda: send(Pulse()))
+                requests = next(suspended[message.job])
+            else:
+                requests = suspended[message.job].send(message.replies)
+        except StopIteration as end:
+            del suspended[message.job]
+            send(end.value)
+        else:
+            send(Ask(message.job, tuple(requests)))
+
+
+if __name__ == "__main__":
+    main()

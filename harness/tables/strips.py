@@ -1,0 +1,122 @@
+"""Where to cut a crop, and at what resolution to render each part."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import ceil
+from typing import Annotated, Literal
+
+import numpy as np
+from annotated_types import Ge, Le
+
+from harness.core.geometry import POINTS_PER_INCH, Box
+from harness.core.model_settings import ImageLimits
+from harness.models.limits import fits
+from harness.pdf.pixels import Pixels
+
+Dpi = Annotated[int, Ge(36)]
+
+_MAX_OVERLAP = 0.9
+_MAX_PIXELS_A_SIDE = 7900
+"""Under the 8,000 that the service takes, whatever DPI is asked for."""
+_PROBE_DPI = 144
+"""At which the gaps between rows are looked for."""
+_EDGE_LEVEL = 48
+"""The step in grey between neighbouring pixels that marks the edge of a letter."""
+_MAX_CUT_SHIFT = 0.25
+"""The share of a strip by which a cut may move up to reach a gap."""
+_MIN_FIT_STRIP = 36.0
+"""Points. A lower strip could not hold a row."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RenderSettings:
+    dpi: Dpi | None = None
+    dpi_floor: Dpi = 150
+    dpi_cap: Dpi = 300
+    strip_dpi_threshold: Dpi = 200
+    recrop_strip_dpi_threshold: Dpi = 250
+    overlap_frac: Annotated[float, Ge(0), Le(_MAX_OVERLAP)] = 0.15
+    strips: Literal["square", "fit", "none"] = "square"
+    colour: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.overlap_frac <= _MAX_OVERLAP:
+            raise ValueError(f"overlap_frac must be from 0 to {_MAX_OVERLAP}")
+
+
+def plan_strips(
+    box: Box, settings: RenderSettings, limits: ImageLimits, probe: Callable[[float], Pixels]
+) -> list[tuple[Box, int]]:
+    """Each image's box and DPI, from top to bottom. `probe` renders the whole crop at a DPI."""
+    if settings.strips == "fit":
+        return _fit(box, settings, limits, probe)
+    too_coarse = _effective_dpi(box, limits) < settings.strip_dpi_threshold
+    cut = settings.strips == "square" and box.height > box.width and too_coarse
+    parts = _square_strips(box, settings.overlap_frac) if cut else [box]
+    return [(part, _dpi(part, settings, limits)) for part in parts]
+
+
+def _effective_dpi(box: Box, limits: ImageLimits) -> float:
+    return limits.max_edge * POINTS_PER_INCH / max(box.width, box.height)
+
+
+def _dpi(box: Box, settings: RenderSettings, limits: ImageLimits) -> int:
+    dpi = settings.dpi or min(max(int(_effective_dpi(box, limits)), settings.dpi_floor), settings.dpi_cap)
+    return max(1, min(dpi, int(_MAX_PIXELS_A_SIDE * POINTS_PER_INCH / max(box.width, box.height))))
+
+
+def _square_strips(box: Box, overlap: float) -> list[Box]:
+    step = box.width * (1 - overlap)
+    count = 1 + ceil((box.height - box.width) / step - 1e-9)
+    tops = (box.y0 + index * step for index in range(count))
+    return [Box(box.x0, top, box.x1, min(top + box.width, box.y1)) for top in tops]
+
+
+def _fits(width: float, height: float, dpi: int, limits: ImageLimits) -> bool:
+    """Both ends of a side round outward to whole pixels."""
+    scale = dpi / POINTS_PER_INCH
+    return fits(ceil(width * scale) + 1, ceil(height * scale) + 1, limits)
+
+
+def _highest_dpi(width: float, height: float, most: int, limits: ImageLimits) -> int:
+    return max(1, bisect_left(range(1, most + 1), True, key=lambda dpi: not _fits(width, height, dpi, limits)))
+
+
+def _fit(
+    box: Box, settings: RenderSettings, limits: ImageLimits, probe: Callable[[float], Pixels]
+) -> list[tuple[Box, int]]:
+    cap = settings.dpi or settings.dpi_cap
+    wanted = settings.dpi or min(settings.strip_dpi_threshold, cap)
+    dpi = _highest_dpi(box.width, min(box.height, _MIN_FIT_STRIP), wanted, limits)
+    whole = _highest_dpi(box.width, box.height, cap, limits)
+    if whole >= dpi:
+        return [(box, whole)]
+    heights = range(1, ceil(box.height))
+    tallest = bisect_left(heights, True, key=lambda height: not _fits(box.width, height, dpi, limits))
+    ink = _ink_by_row(probe(min(_PROBE_DPI, dpi)))
+    return [(part, dpi) for part in _cut_in_gaps(box, max(tallest, 1), settings.overlap_frac, ink)]
+
+
+def _ink_by_row(pixels: Pixels) -> np.ndarray:
+    """The edges of letters on each row of pixels. Level rules and shading have none."""
+    edges = np.abs(np.diff(pixels.astype(np.int16), axis=1)) > _EDGE_LEVEL
+    return np.convolve(edges.sum(axis=1), np.ones(3), "same")
+
+
+def _cut_in_gaps(box: Box, tallest: float, overlap: float, ink: np.ndarray) -> list[Box]:
+    step = box.height / len(ink)
+
+    def gap_above(y: float, reach: float) -> float:
+        """The lowest of the emptiest rows within reach."""
+        low = int((y - box.y0) / step - 0.5)
+        window = ink[max(0, low - int(reach / step)) : low + 1][::-1]
+        return box.y0 + (low - int(window.argmin()) + 0.5) * step if low > 0 else y
+
+    parts, top = [], box.y0
+    while box.y1 - top > tallest:
+        foot = gap_above(top + tallest, _MAX_CUT_SHIFT * tallest)
+        parts.append(Box(box.x0, top, box.x1, foot))
+        advance = (foot - top) * (1 - overlap)
+        top = max(gap_above(top + advance, _MAX_CUT_SHIFT * advance), top + advance / 2) if overlap else foot
+    return [*parts, Box(box.x0, top, box.x1, box.y1)]
