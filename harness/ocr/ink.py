@@ -1,0 +1,84 @@
+"""Pixels to ink: how far each pixel stands out from what it is printed on, from 0 to 255."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.core.geometry import POINTS_PER_INCH
+from harness.pdf.pixels import Pixels
+
+Mask = NDArray[np.bool_]
+
+INK_LEVEL = 70
+"""The least ink that counts as part of a letter."""
+CAP_HEIGHT = 0.7
+"""The height of digits, capitals and ascenders, in ems."""
+
+_USUAL_SIZE, _MIN_SIZE, _MAX_SIZE = 9, 4, 48  # of text, in points
+_MAX_WORD_ASPECT = 15  # a longer, thinner mark is a rule
+_MAX_MARK_EMS = 0.9  # a solid patch wider and taller than this is shading, not ink
+_FLAT_EMS, _FLAT_LEVELS = 0.25, 12  # a patch of this side whose greys differ by no more is flat
+_PALEST_PANEL = 215  # white text is not printed on a paler grey
+_MIN_PANEL_SQUARE_EMS = 2
+_DARKEST_GROUND = 64
+
+
+def square(side: float) -> Pixels:
+    """A structuring element; its side is odd, so that it shifts nothing."""
+    return np.ones((int(side) | 1,) * 2, np.uint8)
+
+
+def text_size(grey: Pixels, dpi: float) -> float:
+    """The em of most of the text, in pixels."""
+    point = dpi / POINTS_PER_INCH
+    _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    if dark.mean() > 0.5:
+        dark = 1 - dark
+    _, _, width, height, _ = cv2.connectedComponentsWithStats(dark)[2][1:].T
+    sizes = height / CAP_HEIGHT
+    letters = (
+        (sizes >= _MIN_SIZE * point) & (sizes <= _MAX_SIZE * point) & (width < _MAX_WORD_ASPECT * height)
+    )
+    if not letters.any():
+        return _USUAL_SIZE * point
+    # Most lower-case letters are short, so a digit's height is well above the median.
+    return float(np.percentile(sizes[letters], 75))
+
+
+def pixels_to_ink(grey: Pixels, em: float) -> Pixels:
+    """Shading and uneven paper vanish, and light text on a dark panel becomes ink like any other."""
+    grey = _invert_dark_panels(grey, em)
+    ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(_MAX_MARK_EMS * em))
+    return cast(Pixels, cv2.divide(ground - grey, np.maximum(ground, _DARKEST_GROUND), scale=255))
+
+
+def _invert_dark_panels(grey: Pixels, em: float) -> Pixels:
+    patch = square(max(3, _FLAT_EMS * em))
+    flat = (cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, patch) <= _FLAT_LEVELS) & (grey <= _PALEST_PANEL)
+    counts = np.bincount(grey[flat], minlength=256)
+    result = grey.copy()
+    while counts.max() >= em * em / 2:
+        level = int(counts.argmax())
+        low, high = max(0, level - _FLAT_LEVELS), level + _FLAT_LEVELS
+        counts[low : high + 1] = 0
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.inRange(grey, low, high), connectivity=4)
+        for label in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= _MIN_PANEL_SQUARE_EMS * em * em) + 1:
+            x, y, width, height, _ = stats[label]
+            window = np.s_[y : y + height, x : x + width]
+            panel = _with_lettering(labels[window] == label, em)
+            lighter = grey[window][panel].astype(np.float32) - level
+            if height >= em and lighter[np.abs(lighter) > 2 * _FLAT_LEVELS].sum() > 0:
+                result[window][panel] = 255 - np.clip(lighter * 255 / (255 - level), 0, 255)
+    return result
+
+
+def _with_lettering(panel: Mask, em: float) -> Mask:
+    """The panel and the letters on it, but not the cells of another shade that it surrounds."""
+    count, labels = cv2.connectedComponents((~panel).view(np.uint8))
+    wide = cv2.erode((~panel).view(np.uint8), square(1.2 * em)).view(np.bool_)
+    lettering = np.ones(count, np.bool_)
+    for outside in (labels[wide], labels[0], labels[-1], labels[:, 0], labels[:, -1]):
+        lettering[outside] = False
+    return cast(Mask, panel | lettering[labels])

@@ -1,0 +1,132 @@
+"""Cutting ink into phrases: runs of words on one line, such as a cell or a line of prose."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.core.geometry import Box
+from harness.ocr.ink import INK_LEVEL, Mask
+from harness.pdf.pixels import Pixels
+
+# All in ems.
+_PHRASE_GAP = 0.8  # wider than a space
+_MAX_LINE_HEIGHT = 1.3  # taller ink may be several lines
+_MIN_LINE_HEIGHT = 0.42  # shorter ink is a dash, or part of a sign or letter
+_MAX_HEADING_HEIGHT = 5
+_MIN_STAGGER_GAP = 0.35  # between neighbouring cells whose lines are not level
+_FRAGMENT_REACH = 0.3
+_MAX_SPECK = 0.2
+
+_MAX_VALLEY_SHARE = 0.35  # ink in the row between two lines, over ink in the fullest row of the lesser
+_MAX_SEVERED_SHARE = 0.6  # of the ink, in marks that a cut between lines would sever
+
+
+@dataclass(frozen=True, eq=False)
+class Phrase:
+    x: int
+    y: int
+    mask: Mask
+    """Its ink, with no blank margin."""
+
+    @cached_property
+    def box(self) -> Box:
+        return Box(self.x, self.y, self.x + self.mask.shape[1], self.y + self.mask.shape[0])
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        return slice(self.y, self.y + self.mask.shape[0]), slice(self.x, self.x + self.mask.shape[1])
+
+
+def ink_to_phrases(ink: Pixels, rules: Sequence[Box], em: float) -> list[Phrase]:
+    marks = ink >= INK_LEVEL
+    bar = np.ones((1, int(_PHRASE_GAP * em) | 1), np.uint8)
+    smeared = cv2.dilate(marks.view(np.uint8), bar)
+    for rule in rules:
+        smeared[int(rule.y0) : int(rule.y1), int(rule.x0) : int(rule.x1)] = 0
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(smeared)
+    phrases: list[Phrase] = []
+    for label, (x, y, width, height, _) in enumerate(stats[1:].tolist(), 1):
+        window = np.s_[y : y + height, x : x + width]
+        phrases += _lines(x, y, (labels[window] == label) & marks[window], em)
+    whole = _attach_fragments(phrases, em)
+    return [phrase for phrase in whole if max(phrase.mask.shape) > _MAX_SPECK * em]
+
+
+def runs(flags: Mask) -> NDArray[np.intp]:
+    """The start and stop of each stretch of true values."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _lines(x: int, y: int, mask: Mask, em: float) -> Iterator[Phrase]:
+    """Cut a clump of ink, across and down in turn, until each part is one line."""
+    pending = [(x, y, mask)]
+    while pending:
+        x, y, mask = pending.pop()
+        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        if not width:
+            continue
+        x, y, mask = x + left, y + top, mask[top : top + height, left : left + width]
+        gaps = runs(~mask.any(axis=0))
+        start, stop = max(gaps.tolist(), key=lambda gap: gap[1] - gap[0], default=(0, 0))
+        tall = height > _MAX_LINE_HEIGHT * em
+        if tall and (upper := _upper_lines(mask, em)) is not None:
+            pending += [(x, y, mask & ~upper), (x, y, upper)]
+        elif stop - start > (_MIN_STAGGER_GAP if tall else _PHRASE_GAP) * em:
+            pending += [(x + stop, y, mask[:, stop:]), (x, y, mask[:, :start])]
+        elif height <= _MAX_HEADING_HEIGHT * em:
+            yield Phrase(x, y, mask)
+
+
+def _upper_lines(mask: Mask, em: float) -> Mask | None:
+    """The ink above the clearest break between two lines, if there is one."""
+    rows = mask.sum(axis=1)
+    margin = max(1, round(_MIN_LINE_HEIGHT * em))
+    lesser_peak = np.minimum(np.maximum.accumulate(rows), np.maximum.accumulate(rows[::-1])[::-1])
+    depth = (rows / lesser_peak)[margin:-margin]
+    if not depth.size or depth.min() > _MAX_VALLEY_SHARE:
+        return None
+    cut = margin + int(depth.argmin())
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    above = cut - stats[:, cv2.CC_STAT_TOP]
+    below = stats[:, cv2.CC_STAT_HEIGHT] - above
+    severed = np.minimum(above, below) >= margin
+    severed[0] = False
+    if stats[severed, cv2.CC_STAT_AREA].sum() > _MAX_SEVERED_SHARE * rows.sum():
+        return None
+    upper = mask & np.where(severed[labels], np.arange(len(mask))[:, None] < cut, (above > below)[labels])
+    return upper if 0 < upper.sum() < rows.sum() else None
+
+
+def _attach_fragments(phrases: list[Phrase], em: float) -> list[Phrase]:
+    """Join the dot of an i, an accent or the bar of a ≤ to the nearest ink that it can share a line with."""
+    boxes = np.array([phrase.box for phrase in phrases], np.float64).reshape(-1, 4)
+    alive = np.ones(len(phrases), np.bool_)
+    for index in np.argsort(boxes[:, 3] - boxes[:, 1], kind="stable"):
+        box = phrases[index].box
+        if box.height >= _MIN_LINE_HEIGHT * em:
+            continue
+        x0, y0, x1, y1 = boxes.T
+        apart_x = np.maximum(x0 - box.x1, box.x0 - x1)
+        apart_y = np.maximum(y0 - box.y1, box.y0 - y1)
+        near = alive & (apart_x <= _FRAGMENT_REACH * em) & (apart_y <= _FRAGMENT_REACH * em)
+        near &= np.maximum(y1, box.y1) - np.minimum(y0, box.y0) <= np.maximum(
+            _MAX_LINE_HEIGHT * em, 1.4 * (y1 - y0)
+        )
+        near[index] = False
+        if near.any():
+            host = int(np.where(near, np.maximum(apart_x, 0) + apart_y, np.inf).argmin())
+            phrases[host] = _join(phrases[host], phrases[index])
+            boxes[host], alive[index] = phrases[host].box, False
+    return [phrase for phrase, kept in zip(phrases, alive, strict=True) if kept]
+
+
+def _join(*parts: Phrase) -> Phrase:
+    x0, y0, x1, y1 = map(int, Box.around(part.box for part in parts))
+    mask = np.zeros((y1 - y0, x1 - x0), np.bool_)
+    for part in parts:
+        mask[Phrase(part.x - x0, part.y - y0, part.mask).window] |= part.mask
+    return Phrase(x0, y0, mask)

@@ -1,0 +1,97 @@
+"""The neural network: the picture of one line of text to its characters. Only this is cached."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from harness.core.errors import InputError
+from harness.core.hashing import digest, digest_file
+from harness.core.task import Store
+from harness.pdf.pixels import Pixels
+
+LINE_HEIGHT = 48
+"""The height in pixels of the pictures that the network takes."""
+FRAME_WIDTH = 8
+"""It gives one character, or a blank, for each frame of this many pixels."""
+
+_WEIGHTS = "PP-OCRv6_rec_small.onnx"
+
+
+class Character(NamedTuple):
+    text: str
+    x: float
+    """Roughly its middle, in pixels from the picture's left."""
+    confidence: float
+
+
+_Frame = tuple[int, str, float]
+"""A frame that is not blank: its index, its likeliest character and that character's probability."""
+
+
+def recognise(pictures: Sequence[Pixels], store: Store, subject: str) -> list[list[Character]]:
+    """The characters in each picture, which is dark on light and `LINE_HEIGHT` high."""
+    if not pictures:
+        return []
+    hashes = [digest(picture.tobytes()) for picture in pictures]
+    distinct = dict(zip(hashes, pictures, strict=True))
+    key = {"kind": "ocr", "weights": _weights_hash(), "pictures": digest(list(distinct))}
+    raw = store.fetch(key, subject, lambda: json.dumps([_run(picture) for picture in distinct.values()]))
+    frames = dict(zip(distinct, json.loads(raw), strict=True))
+    return [_frames_to_characters(frames[name]) for name in hashes]
+
+
+def _frames_to_characters(frames: Sequence[_Frame]) -> list[Character]:
+    """Neighbouring frames that agree show one character."""
+    characters: list[Character] = []
+    previous = None
+    for index, text, probability in frames:
+        if previous == (index - 1, text):
+            last = characters.pop()
+            characters.append(Character(text, last.x + FRAME_WIDTH / 2, max(last.confidence, probability)))
+        else:
+            characters.append(Character(text, (index + 0.5) * FRAME_WIDTH, probability))
+        previous = (index, text)
+    return characters
+
+
+def _run(picture: Pixels) -> list[_Frame]:
+    """One picture a call: on one thread a batch is no faster, and its padding would change the reading."""
+    session, alphabet = _network()
+    planes = np.repeat((picture.astype(np.float32) / 127.5 - 1)[None, None], 3, axis=1)
+    scores = session.run(None, {"x": planes})[0][0]
+    return [
+        (index, alphabet[best], round(float(scores[index, best]), 3))
+        for index, best in enumerate(scores.argmax(axis=1))
+        if best
+    ]
+
+
+@cache
+def _network() -> tuple[Any, list[str]]:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Documents are already spread over one process a core.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(_weights_path(), options, providers=["CPUExecutionProvider"])
+    listed = session.get_modelmeta().custom_metadata_map["character"].splitlines()
+    return session, ["", *listed, " "]
+
+
+def _weights_path() -> Path:
+    """Found without importing rapidocr, so that its downloader is never within reach."""
+    spec = find_spec("rapidocr")
+    if spec and spec.origin and (path := Path(spec.origin).parent / "models" / _WEIGHTS).is_file():
+        return path
+    raise InputError(f'The OCR weights {_WEIGHTS} are missing. Run: pip install "rapidocr>=3.10,<3.11"')
+
+
+@cache
+def _weights_hash() -> str:
+    return digest_file(_weights_path())

@@ -1,0 +1,68 @@
+"""Finding the ruled lines in ink, and taking them out of it."""
+
+import cv2
+import numpy as np
+
+from harness.core.geometry import Box
+from harness.pdf.pixels import Pixels
+
+_FAINTEST_RULE = 20  # in ink
+_MIN_ACROSS_EMS, _MIN_DOWN_EMS = 1.7, 1.7  # no dash is as long, and no letter as tall
+_MIN_CELL_SIDE_EMS = 0.9  # a shorter upright counts if it joins two rules
+_MAX_THICKNESS_EMS = 0.45
+_MAX_FLANK_SHARE = 0.3
+"""Ink beside a rule over ink on it. Serifs that blur into a line have their letters beside them."""
+
+
+def split_rules(ink: Pixels, em: float) -> tuple[Pixels, list[Box]]:
+    """The ink that is left without the rules, and their boxes in pixels."""
+    across = _level_lines(ink, _MIN_ACROSS_EMS * em, em)
+    rest = _erase(ink, across)
+    turned = np.ascontiguousarray(rest.T)
+    ruled = np.zeros(ink.shape, np.bool_)
+    for box in across:
+        ruled[_window(box.grow(3, 2))] = True
+    down = [
+        box
+        for box in _level_lines(turned, _MIN_CELL_SIDE_EMS * em, em)
+        if box.width >= _MIN_DOWN_EMS * em or _joins_rules(box, ruled.T)
+    ]
+    rest = np.ascontiguousarray(_erase(turned, down).T)
+    return rest, across + [Box(box.y0, box.x0, box.y1, box.x1) for box in down]
+
+
+def _level_lines(ink: Pixels, length: float, em: float) -> list[Box]:
+    bar = np.ones((1, int(length) | 1), np.uint8)
+    unbroken = cv2.morphologyEx(
+        (ink >= _FAINTEST_RULE).view(np.uint8),
+        cv2.MORPH_OPEN,
+        bar,
+        borderType=cv2.BORDER_CONSTANT,
+        borderValue=0,
+    )
+    lines = []
+    for x, y, width, height, _ in cv2.connectedComponentsWithStats(unbroken)[2][1:].tolist():
+        if height > _MAX_THICKNESS_EMS * em + 2:
+            continue
+        top = max(0, y - 2)
+        rows = np.median(ink[top : y + height + 2, x : x + width], axis=1)
+        flanks = [*rows[: y - top][:1], *rows[y + height - top :][1:]]
+        if max(flanks, default=0) <= _MAX_FLANK_SHARE * rows.max():
+            lines.append(Box(x, y, x + width, y + height))
+    return lines
+
+
+def _joins_rules(box: Box, ruled: np.ndarray) -> bool:
+    middle = ruled[int(box.mid_y)]
+    return bool(middle[int(box.x0)] and middle[int(box.x1) - 1])
+
+
+def _erase(ink: Pixels, lines: list[Box]) -> Pixels:
+    rest = ink.copy()
+    for box in lines:
+        rest[_window(box.grow(1, 0))] = 0
+    return rest
+
+
+def _window(box: Box) -> tuple[slice, slice]:
+    return slice(max(0, int(box.y0)), int(box.y1)), slice(max(0, int(box.x0)), int(box.x1))

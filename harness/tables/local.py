@@ -1,0 +1,78 @@
+"""`model=local`: OCR on the images that a vision model would be sent, at the size it would see them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from harness.core.geometry import POINTS_PER_INCH, Box
+from harness.core.model_settings import ImageLimits
+from harness.core.task import Store
+from harness.core.text import Rule, Word
+from harness.models.limits import delivered_size
+from harness.ocr import Print, read_image
+from harness.pdf.pixels import decode_grey, resize
+from harness.tables.crops import Crop, Strip
+from harness.tables.grid import Piece, Reading, read_grid
+
+_SEAM_SLACK = 2.0
+"""Points either side of a seam that both strips read, since each may place a line a little differently."""
+_RULE_SLACK = 1.5
+"""Points by which two strips may disagree on where a rule lies."""
+
+
+def read_pixels(crops: Sequence[Crop], limits: ImageLimits, store: Store, subject: str) -> Reading:
+    """Read a table from the images of its pieces, never from the text layer."""
+    return read_grid([crop_to_piece(crop, limits, store, subject) for crop in crops])
+
+
+def crop_to_piece(crop: Crop, limits: ImageLimits, store: Store, subject: str) -> Piece:
+    """The words and rules of all strips, on the upright page.
+
+    Strips meet at a seam in the middle of their overlap, and each reads the lines on its own side. So the
+    overlap is read once, and a line that one strip's edge cuts is read whole from the other.
+    """
+    seams = [(upper.box.y1 + lower.box.y0) / 2 for upper, lower in pairwise(crop.strips)]
+    words: list[Word] = []
+    rules: list[Rule] = []
+    for index, strip in enumerate(crop.strips):
+        top = seams[index - 1] - _SEAM_SLACK if index else strip.box.y0
+        foot = seams[index] + _SEAM_SLACK if index < len(seams) else strip.box.y1
+        found = _read_strip(strip, top, foot, limits, store, subject)
+        at_seam = [word.box for word in words if word.box.y1 > top]
+        words += [word for word in found.words if not any(box.holds_centre(word.box) for box in at_seam)]
+        rules = _merge_rules(rules, found.rules)
+    return Piece(words, rules)
+
+
+def _read_strip(
+    strip: Strip, top: float, foot: float, limits: ImageLimits, store: Store, subject: str
+) -> Print:
+    image, (x, y, _, _) = strip.image, strip.box
+    width, height = delivered_size(image.width, image.height, limits)
+    dpi = image.dpi * max(width, height) / max(image.width, image.height)
+    within = Box(0, top - y, width * POINTS_PER_INCH / dpi, foot - y)
+    words, rules = read_image(
+        resize(decode_grey(image.data), width, height), dpi, store, subject, within=within
+    )
+
+    def on_page(box: Box) -> Box:
+        return Box(box.x0 + x, box.y0 + y, box.x1 + x, box.y1 + y)
+
+    return Print(
+        [replace(word, box=on_page(word.box), baseline=word.baseline + y) for word in words],
+        [Rule(on_page(rule.box)) for rule in rules],
+    )
+
+
+def _merge_rules(earlier: Sequence[Rule], later: Sequence[Rule]) -> list[Rule]:
+    """A rule that shows in two strips becomes one."""
+    merged, new = list(earlier), []
+    for rule in later:
+        reach = rule.box.grow(0, _RULE_SLACK) if rule.horizontal else rule.box.grow(_RULE_SLACK)
+        for index, other in enumerate(merged):
+            if other.horizontal == rule.horizontal and not reach.clip(other.box).is_empty:
+                merged[index] = Rule(Box.around([other.box, rule.box]))
+                break
+        else:
+            new.append(rule)
+    return merged + new
