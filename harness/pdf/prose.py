@@ -1,0 +1,150 @@
+"""Running text: the paragraphs and headings between which tables and figures stand."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from harness.core.geometry import Box
+from harness.pdf.lines import Line, same_size
+
+# Distances are in ems.
+_MIN_PROSE_WORDS = 6
+_MIN_MEASURE = 16.0
+_FULL_LINE = 0.8
+"""The share of the measure that a line fills if its paragraph goes on."""
+_MAX_LEADING = 2.4
+_MAX_INDENT = 3.2
+_ALIGNED = 0.4
+_MIN_MARGIN_SHARE = 0.08
+"""The share of a document's full lines that start at a column's left edge."""
+_MAX_HEADING_GAP = 3.0
+_MAX_NUMBER_TAB = 3.5
+"""From a heading's number or an item's bullet to its text."""
+_MAX_MARK_LENGTH = 6
+
+
+@dataclass(frozen=True)
+class BodyStyle:
+    """How a document sets its running text."""
+
+    size: float
+    measure: float
+    """The width of a column."""
+    margins: tuple[float, ...]
+    """The left edges of the columns."""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    lines: tuple[Line, ...]
+    box: Box
+
+
+def body_style(lines: Iterable[Line]) -> BodyStyle:
+    wordy = [
+        line
+        for line in lines
+        if len(line.words) >= _MIN_PROSE_WORDS and line.box.width >= _MIN_MEASURE * line.size
+    ]
+    if not wordy:
+        return BodyStyle(10.0, 10.0 * 2 * _MIN_MEASURE, ())
+    # Reference lists and tables can outnumber the body's lines, but are set smaller.
+    counts = Counter(round(line.size * 2) / 2 for line in wordy)
+    size = max(size for size, count in counts.items() if 2 * count >= max(counts.values()))
+    body = [line for line in wordy if round(line.size * 2) / 2 == size]
+    starts = Counter(round(line.box.x0) for line in body)
+    margins = tuple(x for x, count in starts.items() if count >= _MIN_MARGIN_SHARE * len(body))
+    return BodyStyle(median(line.size for line in body), median(line.box.width for line in body), margins)
+
+
+def lines_to_paragraphs(lines: Sequence[Line], style: BodyStyle) -> list[Paragraph]:
+    """The running text among `lines`, which are in order from top to bottom."""
+    chains = [chain for chain in _chains(lines, style) if _is_running_text(chain, style)]
+    taken = {line for chain in chains for line in chain}
+    rest = [line for line in lines if line not in taken]
+    for chain in chains:
+        chain[:0] = _lead_in(chain, rest, style)
+    return [Paragraph(tuple(chain), Box.around(line.box for line in chain)) for chain in chains]
+
+
+def _is_full(line: Line, style: BodyStyle) -> bool:
+    return line.box.width >= _FULL_LINE * style.measure
+
+
+def _chains(lines: Sequence[Line], style: BodyStyle) -> list[list[Line]]:
+    """Full lines that follow each other, with the short line that ends them."""
+    chains: list[list[Line]] = []
+    unfinished: list[list[Line]] = []
+    for line in lines:
+        unfinished = [c for c in unfinished if line.baseline - c[-1].baseline <= _MAX_LEADING * c[-1].size]
+        chain = next((c for c in unfinished if _follows(line, c[-1])), None)
+        if chain is None:
+            if _is_full(line, style):
+                chains.append([line])
+                unfinished.append(chains[-1])
+        elif _is_full(line, style):
+            chain.append(line)
+        else:
+            unfinished.remove(chain)
+            if _stands_alone(line, chain[-1].box, lines):
+                chain.append(line)
+    return chains
+
+
+def _follows(line: Line, last: Line) -> bool:
+    return (
+        line.baseline - last.baseline > line.size / 2
+        and abs(line.box.x0 - last.box.x0) <= _MAX_INDENT * line.size
+        and same_size(line.size, last.size)
+    )
+
+
+def _beside(line: Line, column: Box, lines: Sequence[Line]) -> list[Line]:
+    return [
+        other
+        for other in lines
+        if abs(other.baseline - line.baseline) < line.size / 2 and other is not line
+        if other.box.overlap_x(column) > 0
+    ]
+
+
+def _stands_alone(line: Line, column: Box, lines: Sequence[Line]) -> bool:
+    return not _beside(line, column, lines)
+
+
+def _is_running_text(chain: Sequence[Line], style: BodyStyle) -> bool:
+    if len(chain) < 2:
+        return False
+    size = chain[0].size
+    if size > style.size or same_size(size, style.size):
+        return True
+    left = min(line.box.x0 for line in chain)
+    return len(chain) > 2 and any(abs(left - margin) <= _MAX_INDENT * size for margin in style.margins)
+
+
+def _lead_in(chain: Sequence[Line], rest: Sequence[Line], style: BodyStyle) -> list[Line]:
+    """The headings and stray short lines just above a paragraph."""
+    column = Box.around(line.box for line in chain)
+    found: list[Line] = []
+    top = chain[0]
+    for line in reversed(rest):
+        if line.baseline > top.baseline - top.size / 2 or line.box.overlap_x(column) <= 0:
+            continue
+        row = sorted([line, *_beside(line, column, rest)], key=lambda part: part.box.x0)
+        large = line.size > style.size or same_size(line.size, style.size)
+        flush = -_ALIGNED <= (row[0].box.x0 - column.x0) / line.size <= _MAX_INDENT
+        if top.baseline - line.baseline > _MAX_HEADING_GAP * line.size or not (
+            large and flush and _is_phrase(row)
+        ):
+            break
+        found[:0], top = row, line
+    return found
+
+
+def _is_phrase(row: Sequence[Line]) -> bool:
+    """One line, perhaps after its number or bullet."""
+    if len(row) != 2:
+        return len(row) == 1
+    mark, text = row
+    return len(mark.text) <= _MAX_MARK_LENGTH and text.box.x0 - mark.box.x1 <= _MAX_NUMBER_TAB * text.size

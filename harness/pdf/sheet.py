@@ -1,0 +1,93 @@
+"""A page sorted into running text, captions and the rest, which is where tables and figures are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from harness.core.geometry import Box
+from harness.pdf.captions import DetectedCaption, lines_to_captions
+from harness.pdf.drawings import Drawing
+from harness.pdf.furniture import Furniture
+from harness.pdf.labels import parse_label
+from harness.pdf.lines import Line
+from harness.pdf.page import Page
+from harness.pdf.prose import BodyStyle, Paragraph, body_style, lines_to_paragraphs
+
+_BACKDROP_SHARE = 0.8
+"""A picture or tint over this much of the page lies behind its content."""
+_MAX_ICON_EMS = 2.5
+
+
+@dataclass(frozen=True)
+class HouseStyle:
+    """What holds for all the pages of a document."""
+
+    body: BodyStyle
+    furniture: Furniture
+
+    @classmethod
+    def of(cls, pages: Sequence[tuple[Sequence[Line], Box]]) -> "HouseStyle":
+        """From each page's lines and bounds."""
+        return cls(body_style(line for lines, _ in pages for line in lines), Furniture.of(pages))
+
+
+class Sheet:
+    """One upright frame of a page. A scan brings its own `drawing`, since the PDF has none."""
+
+    def __init__(self, page: Page, lines: Sequence[Line], style: HouseStyle, drawing: Drawing | None = None):
+        self.page = page
+        self.body = style.body
+        self.em = style.body.size
+        self.area = style.furniture.text_area(lines, page.box)
+        self.lines = [line for line in lines if self.area.holds_centre(line.box)]
+        self._drawing = drawing
+
+    @property
+    def drawing(self) -> Drawing:
+        return self._drawing or self.page.drawing
+
+    @cached_property
+    def captions(self) -> list[DetectedCaption]:
+        if not any(parse_label(line.text) for line in self.lines):
+            return []
+        return lines_to_captions(self.lines, self.drawing.rules)
+
+    @cached_property
+    def uncaptioned(self) -> list[Line]:
+        """The lines that are no part of a caption."""
+        taken = {line for caption in self.captions for line in caption.lines}
+        return [line for line in self.lines if line not in taken]
+
+    @cached_property
+    def paragraphs(self) -> list[Paragraph]:
+        return lines_to_paragraphs(self.uncaptioned, self.body)
+
+    @cached_property
+    def prose(self) -> frozenset[Line]:
+        return frozenset(line for paragraph in self.paragraphs for line in paragraph.lines)
+
+    @cached_property
+    def loose(self) -> list[Line]:
+        """The lines that are neither caption nor running text."""
+        return [line for line in self.uncaptioned if line not in self.prose]
+
+    @cached_property
+    def pictures(self) -> list[Box]:
+        """Images and curved or slanted art, but for icons and backdrops."""
+        return [
+            box
+            for box in (*self.page.images, *self.drawing.shapes)
+            if min(box.width, box.height) > _MAX_ICON_EMS * self.em and not self.is_backdrop(box)
+        ]
+
+    def is_backdrop(self, box: Box) -> bool:
+        return box.clip(self.page.box).area > _BACKDROP_SHARE * self.page.box.area
+
+    def lines_in(self, box: Box) -> list[Line]:
+        """The lines, captions apart, that reach into `box` at their middle height."""
+        x0, y0, x1, y1 = box
+        return [
+            line
+            for line in self.uncaptioned
+            if y0 <= line.baseline - line.size / 4 <= y1 and line.box.x1 > x0 and line.box.x0 < x1
+        ]

@@ -1,0 +1,73 @@
+"""Bodies that have no rules to go by: rows of cells that line up in columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from harness.core.geometry import Box
+from harness.pdf.lines import Line, lines_to_rows
+from harness.pdf.sheet import Sheet
+from harness.tables.locate.body import Body, is_split, row_box
+
+# Distances are in ems.
+_MAX_ROW_GAP = 2.2
+_MAX_WRAP_GAP = 0.5
+_MAX_RULE_GAP = 1.2
+_BESIDE = 1.5
+"""How near above or below a row an obstacle must come to part that row's cells."""
+
+
+@dataclass
+class _Run:
+    box: Box
+    """As far as the last row that surely belongs."""
+    reached: Box
+
+
+def aligned_bodies(sheet: Sheet, taken: Sequence[Box]) -> list[Body]:
+    """The runs of split rows outside `taken`."""
+    obstacles = [*taken, *(p.box for p in sheet.paragraphs), *(c.bbox for c in sheet.captions)]
+    free = [line for line in sheet.loose if not any(box.holds_centre(line.box) for box in taken)]
+    runs: list[_Run] = []
+    for whole in lines_to_rows(free):
+        for row in _unobstructed(whole, obstacles):
+            box, size = row_box(row), max(line.size for line in row)
+            run = next((run for run in reversed(runs) if _goes_on(run, box, size, obstacles)), None)
+            if run is None:
+                if is_split(row):
+                    runs.append(_Run(box, box))
+                continue
+            wraps = run.box == run.reached and box.y0 - run.box.y1 < _MAX_WRAP_GAP * size
+            run.reached = Box.around([run.reached, box])
+            if is_split(row) or (wraps and box.width < run.box.width / 2):
+                run.box = run.reached
+    return [_with_rules(Body(sheet, run.box)) for run in runs]
+
+
+def _unobstructed(row: Sequence[Line], obstacles: Sequence[Box]) -> Iterator[list[Line]]:
+    part = [row[0]]
+    for line in row[1:]:
+        between = Box(part[-1].box.x1, line.box.y0, line.box.x0, line.box.y1)
+        if any(not box.clip(between).is_empty for box in obstacles):
+            yield part
+            part = []
+        part.append(line)
+    yield part
+
+
+def _goes_on(run: _Run, row: Box, size: float, obstacles: Sequence[Box]) -> bool:
+    if row.y0 - run.reached.y1 > _MAX_ROW_GAP * size or row.overlap_x(run.reached) <= 0:
+        return False
+    joined = Box.around([run.reached, row]).grow(-size / 2)
+    return all(box.clip(joined).is_empty for box in obstacles)
+
+
+def _with_rules(body: Body) -> Body:
+    """The body out to the ends of the rules that run through it or just by it."""
+    near = body.box.grow(0, _MAX_RULE_GAP * body.size)
+    rules = [
+        rule.box
+        for rule in body.sheet.drawing.rules
+        if rule.horizontal and near.holds_centre(rule.box) and rule.box.width < 1.3 * near.width
+    ]
+    long = [rule for rule in rules if rule.width > 0.8 * near.width]
+    return Body(body.sheet, Box.around([body.box, *rules]), len(long))

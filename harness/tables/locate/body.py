@@ -1,0 +1,113 @@
+"""The cells of a table on one page, and what tells them from other text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from statistics import median
+
+from harness.core.geometry import Box
+from harness.pdf.lines import Line, lines_to_rows
+from harness.pdf.sheet import Sheet
+
+_NUMBER = re.compile(r"[^A-Za-z]*\d[^A-Za-z]*[A-Za-z]{0,2}")
+_MARK = re.compile(r"[^\w\s]{1,2}|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,4})[.)\]]|o")
+_MIN_ALLEY = 0.3
+"""The width in ems of the space that parts two columns."""
+_MAX_CROSSING_SHARE = 0.25
+"""The share of rows that may run across that space, as spanning cells do."""
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    sheet: Sheet
+    box: Box
+    rules: int = 0
+    """How many level rules run its whole width."""
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return [line for line in self.sheet.lines_in(self.box) if self.box.holds_centre(line.box)]
+
+    @cached_property
+    def rows(self) -> list[list[Line]]:
+        return lines_to_rows(self.lines)
+
+    @cached_property
+    def split_rows(self) -> list[list[Line]]:
+        return [row for row in self.rows if is_split(row)]
+
+    @cached_property
+    def size(self) -> float:
+        return median(line.size for line in self.lines) if self.lines else self.sheet.em
+
+    @cached_property
+    def alleys(self) -> list[tuple[float, float]]:
+        """The spans of x between columns."""
+        rows = self.split_rows
+        edges = sorted(edge for row in rows for line in row for edge in ((line.box.x0, 1), (line.box.x1, -1)))
+        allowed = int(_MAX_CROSSING_SHARE * len(rows))
+        found: list[tuple[float, float]] = []
+        depth, opened = 0, None
+        for x, step in edges:
+            depth += step
+            if step < 0 and depth == allowed:
+                opened = x
+            elif (
+                step > 0
+                and depth == allowed + 1
+                and opened is not None
+                and x - opened >= _MIN_ALLEY * self.size
+            ):
+                found.append((opened, x))
+        return found
+
+    @cached_property
+    def numeric_share(self) -> float:
+        return sum(bool(_NUMBER.fullmatch(line.text)) for line in self.lines) / max(len(self.lines), 1)
+
+    @cached_property
+    def dividers(self) -> list[Box]:
+        """The upright rules between its columns."""
+        inner = self.box.grow(-self.size, 0)
+        return [
+            rule.box
+            for rule in self.sheet.drawing.rules
+            if not rule.horizontal
+            and inner.x0 < rule.box.mid_x < inner.x1
+            and rule.box.overlap_y(self.box) > self.size
+        ]
+
+    @cached_property
+    def picture_share(self) -> float:
+        """How much of it images and curves cover, as they do a chart."""
+        covered = sum(box.clip(self.box).area for box in self.sheet.pictures if not _frames(box, self.box))
+        return covered / max(self.box.area, 1)
+
+
+def is_split(row: Sequence[Line]) -> bool:
+    """Whether a row has several cells, and is not just a list's mark and its text."""
+    return len(row) > 2 or (len(row) == 2 and not (_MARK.fullmatch(row[0].text) and len(row[1].words) > 3))
+
+
+def widest_gap(boxes: Sequence[Box], top: float, foot: float) -> float:
+    """The tallest stretch between `top` and `foot` that none of `boxes` reaches into."""
+    reached, widest = top, 0.0
+    for box in sorted(boxes, key=lambda box: box.y0):
+        widest, reached = max(widest, box.y0 - reached), max(reached, box.y1)
+    return max(widest, foot - reached)
+
+
+def row_box(row: Sequence[Line]) -> Box:
+    return Box.around(line.box for line in row)
+
+
+def row_pitch(rows: Sequence[Sequence[Line]]) -> float:
+    """The usual step from one row to the next; 0 for a single row."""
+    steps = [below[0].baseline - above[0].baseline for above, below in pairwise(rows)]
+    return median(steps) if steps else 0.0
+
+
+def _frames(picture: Box, box: Box) -> bool:
+    return picture.clip(box).area > 0.9 * box.area

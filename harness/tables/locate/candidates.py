@@ -1,0 +1,44 @@
+"""Everything on a sheet that may be the body of a table."""
+
+from collections.abc import Sequence
+
+from harness.core.geometry import Box
+from harness.pdf.sheet import Sheet
+from harness.tables.locate.aligned import aligned_bodies
+from harness.tables.locate.body import Body
+from harness.tables.locate.growth import DOWN, UP, with_open_rows
+from harness.tables.locate.ruled import ruled_bodies
+
+_MAX_SHARED = 0.3
+"""The share of a body that may lie in a larger one."""
+
+
+def candidate_bodies(sheet: Sheet) -> list[Body]:
+    """From top to bottom, and none inside another."""
+    stacks = [body for body in ruled_bodies(sheet) if body.rules > 1 and _has_cells(body)]
+    bodies: list[Body] = []
+    for body in _outermost(stacks):
+        if any(_lies_in(body.box, other.box) for other in bodies):
+            continue
+        others = [other.box for other in stacks if other.box.width >= body.box.width and other is not body]
+        others = [box for box in others if not _lies_in(box, body.box)] + [other.box for other in bodies]
+        bodies.append(with_open_rows(with_open_rows(body, DOWN, others), UP, others))
+    bodies = _outermost(bodies)
+    bodies += aligned_bodies(sheet, [body.box for body in bodies])
+    return sorted(bodies, key=lambda body: body.box.y0)
+
+
+def _has_cells(body: Body) -> bool:
+    return bool(body.split_rows or (body.lines and (body.dividers or body.rules > 2)))
+
+
+def _outermost(bodies: Sequence[Body]) -> list[Body]:
+    kept: list[Body] = []
+    for body in sorted(bodies, key=lambda body: -body.box.area):
+        if not any(_lies_in(body.box, other.box) for other in kept):
+            kept.append(body)
+    return kept
+
+
+def _lies_in(box: Box, other: Box) -> bool:
+    return box.clip(other).area > _MAX_SHARED * box.area

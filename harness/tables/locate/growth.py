@@ -1,0 +1,112 @@
+"""Following a table's rows beyond its rules, and then its footnotes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from harness.core.geometry import Box
+from harness.pdf.labels import is_continuation_notice
+from harness.pdf.lines import Line, lines_to_rows, same_size
+from harness.pdf.sheet import Sheet
+from harness.tables.locate.body import Body, is_split, row_box
+
+Direction = Literal[-1, 1]
+UP: Direction = -1
+DOWN: Direction = 1
+
+# Distances are in ems.
+_MAX_ROW_GAP = 2.2
+_MAX_GAP_AT_RULE = 1.3
+_MAX_OVERHANG = 2.0
+_MAX_SIZE_STEP = 0.15
+"""The share by which the type of one table's rows may differ."""
+_MAX_NOTE_GAP = 1.6
+_MAX_NOTE_LEADING = 0.9
+_MAX_WRAP_GAP = 0.6
+_NOTE = re.compile(
+    r"(?i:notes?|sources?|abbreviations?|legend|key|n\.?b)\b ?[:.—–]|[*†‡§¶#]|\^\{|https?://|doi:"
+)
+
+
+def rows_beyond(sheet: Sheet, box: Box, direction: Direction, obstacles: Sequence[Box]) -> list[list[Line]]:
+    """The rows above or below `box`, nearest first, as far as a caption or one of `obstacles`."""
+    stops = [b for b in (*obstacles, *(c.bbox for c in sheet.captions)) if b.overlap_x(box) > sheet.em]
+    if direction == DOWN:
+        end = min((b.y0 for b in stops if b.mid_y > box.y1), default=sheet.area.y1)
+        return lines_to_rows(sheet.lines_in(Box(box.x0, box.y1, box.x1, end)))
+    end = max((b.y1 for b in stops if b.mid_y < box.y0), default=sheet.area.y0)
+    return lines_to_rows(sheet.lines_in(Box(box.x0, end, box.x1, box.y0)))[::-1]
+
+
+def with_open_rows(body: Body, direction: Direction, obstacles: Sequence[Box]) -> Body:
+    """The body with the rows that go on past its outermost rule."""
+    sheet, size = body.sheet, body.size
+    kept = reached = body.box
+    reach = body.box.grow(_MAX_OVERHANG * size, 0)
+    for row in rows_beyond(sheet, body.box, direction, obstacles):
+        box = row_box(row)
+        gap = -box.overlap_y(reached) / size
+        if (
+            gap > (_MAX_GAP_AT_RULE if reached is body.box and body.rules > 2 else _MAX_ROW_GAP)
+            or box.x0 < reach.x0
+            or box.x1 > reach.x1
+            or all(line in sheet.prose for line in row)
+            or (body.lines and min(line.size for line in row) > size * (1 + _MAX_SIZE_STEP))
+            or (direction == DOWN and _is_note(row))
+        ):
+            break
+        wraps = (
+            kept is reached and kept is not body.box and gap < _MAX_WRAP_GAP and box.width < kept.width / 2
+        )
+        reached = Box.around([reached, box])
+        if (is_split(row) and _keeps_columns(row, body)) or wraps:
+            kept = reached
+        elif len(row) == 1 and box.width > 0.8 * reached.width and kept is body.box:
+            break
+    return body if kept is body.box else replace(body, box=kept)
+
+
+def _is_note(row: Sequence[Line]) -> bool:
+    return bool(_NOTE.match(row[0].words[0].text) or _NOTE.match(row[0].text)) and len(row) < 3
+
+
+def _keeps_columns(row: Sequence[Line], body: Body) -> bool:
+    crossed = sum(any(x.box.x0 < x0 and x.box.x1 > x1 for x in row) for x0, x1 in body.alleys)
+    return 2 * crossed <= len(body.alleys) or len(row) > 2
+
+
+def footnotes_box(body: Body, obstacles: Sequence[Box]) -> Box | None:
+    """The notes under a body: in smaller type than the running text, or marked as notes."""
+    sheet = body.sheet
+    found: list[Line] = []
+    foot = body.box.y1
+    for row in rows_beyond(sheet, body.box, DOWN, obstacles):
+        box, main = row_box(row), max(row, key=lambda line: len(line.text))
+        gap = (box.y0 - foot) / main.size
+        marked = _is_note(row) or is_continuation_notice(main.text)
+        small = main.size < sheet.em and not same_size(main.size, sheet.em)
+        if found:
+            alike = same_size(main.size, found[-1].size) and gap < (
+                _MAX_NOTE_LEADING if small else _MAX_WRAP_GAP
+            )
+            fits = (
+                alike or ((marked or small) and gap < _MAX_NOTE_LEADING) or (marked and gap < _MAX_NOTE_GAP)
+            )
+        else:
+            close = gap < _MAX_NOTE_LEADING and main not in sheet.prose and not main.bold
+            fits = close or ((marked or small) and gap < _MAX_NOTE_GAP)
+        if not fits or _reaches_prose(row, body):
+            break
+        found.append(main)
+        found[:0], foot = row, box.y1
+    return row_box(found) if found else None
+
+
+def _reaches_prose(row: Sequence[Line], body: Body) -> bool:
+    """Whether taking in the row would widen the region over running text beside the table."""
+    widened = Box.around([body.box, row_box(row)])
+    return any(
+        line in body.sheet.prose and not body.box.holds_centre(line.box) and line.box.overlap_y(body.box) > 0
+        for line in body.sheet.lines_in(widened.grow(-body.size, 0))
+    )

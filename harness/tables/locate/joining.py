@@ -1,0 +1,118 @@
+"""Pieces that are one table, printed over several pages or columns."""
+
+from collections.abc import Sequence
+
+from harness.core.geometry import Box
+from harness.pdf.labels import is_continuation_notice
+from harness.pdf.lines import Line
+from harness.tables.locate.body import Body
+from harness.tables.locate.evidence import is_chart
+from harness.tables.locate.pieces import Piece
+
+_NOTICE_REACH = 3.0
+"""Ems from a body to the "continued" above or below it."""
+_MAX_WIDTH_CHANGE = 0.1
+_MIN_SHARED_ALLEYS = 0.7
+_MIN_SHARED_HEADER = 0.7
+_MAX_STRAY_LINES = 2
+"""Lines of running text that may stand between a piece and the edge of its page."""
+
+
+def pieces_to_tables(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    """`pieces` come in reading order."""
+    tables: list[list[Piece]] = []
+    for piece in pieces:
+        recent = [t for t in reversed(tables) if piece.sheet.page.number - t[-1].sheet.page.number <= 2]
+        table = next((t for t in recent if _same_label(t, piece)), None)
+        table = table or next((t for t in recent if _runs_on(t, piece)), None)
+        if table:
+            table.append(piece)
+        else:
+            tables.append([piece])
+    return tables
+
+
+def _same_label(table: Sequence[Piece], piece: Piece) -> bool:
+    first = next((part.caption for part in table if part.caption), None)
+    if not (first and piece.caption):
+        return False
+    label = piece.caption.label
+    if label.number != first.label.number:
+        return label.continued and not label.number
+    title = label.title.strip(" .:")
+    return label.continued or not title or title == first.label.title.strip(" .:")
+
+
+def _runs_on(table: Sequence[Piece], piece: Piece) -> bool:
+    last = table[-1]
+    if piece.caption and (piece.side != "below" or any(part.caption for part in table)):
+        return False
+    if last.side == "below" and not _has_notice(piece, below=False):
+        return False
+    if last.sheet.page.turn != piece.sheet.page.turn or (not piece.caption and is_chart(piece.body)):
+        return False
+    if last.sheet is piece.sheet:
+        if piece.body.box.x0 < last.body.box.x1:
+            return False
+        if abs(piece.body.box.y0 - last.body.box.y0) < _NOTICE_REACH * piece.sheet.em:
+            under_caption = last.caption and last.caption.bbox.overlap_x(piece.body.box) > 0
+            if under_caption or (last.caption and _same_header(last.body, piece.body)):
+                return True
+    elif piece.sheet.page.number != last.sheet.page.number + 1:
+        return False
+    if _has_notice(piece, below=False):
+        return True
+    if not _is_outermost(piece, below=False):
+        return False
+    alike = _same_columns(last.body, piece.body) or _same_header(table[0].body, piece.body)
+    if _has_notice(last, below=True):
+        return alike or (piece.body.rules > 1 and _same_width(last.body, piece.body))
+    return alike and _is_outermost(last, below=True)
+
+
+def _beyond(piece: Piece, *, below: bool) -> Box:
+    box, area = piece.body.box, piece.sheet.area
+    return Box(box.x0, box.y1, box.x1, area.y1) if below else Box(box.x0, area.y0, box.x1, box.y0)
+
+
+def _has_notice(piece: Piece, *, below: bool) -> bool:
+    box = piece.body.box
+    edge = box.y1 if below else box.y0
+    near = Box(box.x0, edge, box.x1, edge).grow(0, _NOTICE_REACH * piece.sheet.em)
+    if below:
+        near = near._replace(y1=max(near.y1, piece.box.y1))
+    return any(is_continuation_notice(line.text) for line in piece.sheet.lines_in(near))
+
+
+def _is_outermost(piece: Piece, *, below: bool) -> bool:
+    """Whether nothing of substance stands between the piece and the head or foot of its page."""
+    sheet, beyond = piece.sheet, _beyond(piece, below=below)
+    others = [*piece.neighbours, *(c.bbox for c in sheet.captions if c is not piece.caption)]
+    if any(beyond.holds_centre(box) for box in others):
+        return False
+    lines = [line for line in sheet.lines_in(beyond) if not piece.box.holds_centre(line.box)]
+    if below:
+        lines = [line for line in lines if line.size >= 0.95 * sheet.em]
+    return len(lines) <= _MAX_STRAY_LINES and not any(line in sheet.prose for line in lines)
+
+
+def _same_width(a: Body, b: Body) -> bool:
+    return abs(a.box.width - b.box.width) <= _MAX_WIDTH_CHANGE * a.box.width
+
+
+def _same_columns(a: Body, b: Body) -> bool:
+    if not _same_width(a, b) or not a.alleys or not b.alleys:
+        return False
+    shift = b.box.x0 - a.box.x0
+    fewer, more = sorted(([(x0 + shift, x1 + shift) for x0, x1 in a.alleys], b.alleys), key=len)
+    shared = sum(any(min(x1, y1) > max(x0, y0) for y0, y1 in more) for x0, x1 in fewer)
+    return shared >= _MIN_SHARED_ALLEYS * len(fewer) and 2 * len(fewer) >= len(more)
+
+
+def _same_header(a: Body, b: Body) -> bool:
+    first, second = (_words(body.split_rows[0]) if body.split_rows else set() for body in (a, b))
+    return len(first & second) > _MIN_SHARED_HEADER * len(first | second)
+
+
+def _words(row: Sequence[Line]) -> set[str]:
+    return {word.text for line in row for word in line.words}

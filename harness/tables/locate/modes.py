@@ -1,0 +1,61 @@
+"""The three ways to crop."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from harness.core.document import Document
+from harness.core.errors import DocumentError
+from harness.core.geometry import Region
+from harness.core.task import Store
+from harness.pdf.document import Pdf
+from harness.pdf.sheet import Sheet
+from harness.tables.locate.caption_crops import compute_all_crops
+from harness.tables.locate.ids import table_ids
+from harness.tables.locate.sheets import read_sheets
+from harness.tables.locate.tight import tight_tables
+from harness.tables.located import Located
+
+_TRUTH_MARGIN = 4.0
+"""Points around a true box, which often hugs the text and would cut the outer rules."""
+
+
+def locate_tables(
+    pdf: Pdf,
+    document: Document,
+    crop: Literal["tight", "caption", "truth"],
+    store: Store,
+    pulse: Callable[[], None],
+) -> list[Located]:
+    """The tables of a document in reading order. `pulse` is called as each page is done."""
+    if crop == "truth":
+        found = list(_given(pdf, document))
+    else:
+        sheets = read_sheets(pdf, document.id, store, pulse)
+        found = tight_tables(sheets, pulse) if crop == "tight" else list(_under_captions(sheets))
+    ids = table_ids(document.id, [(table.caption, table.regions[0].page_num) for table in found])
+    return [replace(table, table_id=name) for table, name in zip(found, ids, strict=True)]
+
+
+def _under_captions(sheets: Sequence[Sheet]) -> Iterator[Located]:
+    for sheet in sheets:
+        for caption, box in compute_all_crops(sheet.page, sheet.captions):
+            yield Located(table_id="", regions=(sheet.page.region(box),), caption=caption.text)
+
+
+def _given(pdf: Pdf, document: Document) -> Iterator[Located]:
+    if document.given_regions is None or not all(document.given_regions):
+        raise DocumentError(f"crop=truth needs a box for each table, and the truth of {document.id} has none")
+    for regions in document.given_regions:
+        yield Located(table_id="", regions=tuple(_upright(pdf, region) for region in regions))
+
+
+def _upright(pdf: Pdf, region: Region) -> Region:
+    """The region with a margin, turned the way that most of its words run."""
+    page = pdf.page(region.page_num)
+    box = region.bbox.grow(_TRUTH_MARGIN).clip(page.box)
+    if box.is_empty:
+        raise DocumentError(f"a true table's box lies outside page {region.page_num}")
+    frames = [page.turned(turn) for turn in (region.turn, 0, 90, 270, 180)]
+    best = max(frames, key=lambda frame: len(frame.words_in(frame.from_display(box))))
+    return Region(region.page_num, box, best.turn)

@@ -1,0 +1,90 @@
+"""Which caption goes with which body."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from harness.core.geometry import Box
+from harness.pdf.captions import DetectedCaption
+from harness.tables.locate.body import Body
+from harness.tables.locate.evidence import is_chart
+
+Side = Literal["above", "below", "beside"]
+"""Where a caption stands, seen from its table."""
+
+# Distances are in ems.
+_MAX_GAP = 6.0
+_MAX_SIDE_GAP = 8.0
+_MAX_SIDE_DROP = 1.5
+"""Between the top of a body and the top of the caption beside it."""
+_UNUSUAL_SIDE = 4.0
+"""What it counts against a caption to stand on another side than most in its document."""
+_SLIGHT_BODY = 3.0
+"""The same against a body of a single row."""
+
+
+@dataclass(frozen=True)
+class Link:
+    caption: DetectedCaption
+    body: Body
+    side: Side
+    gap: float
+
+
+def possible_links(bodies: Sequence[Body]) -> list[Link]:
+    """Each caption of the bodies' sheet with each body that it stands next to."""
+    return [
+        link
+        for body in bodies
+        for caption in body.sheet.captions
+        if caption.caption_type == "table" or (caption.label.either_type and not is_chart(body))
+        for link in _link(caption, body)
+    ]
+
+
+def usual_side(links: Sequence[Link]) -> Side:
+    """The side on which the captions that have no choice stand."""
+    sides: dict[DetectedCaption, set[Side]] = {}
+    for link in links:
+        sides.setdefault(link.caption, set()).add(link.side)
+    votes = Counter(side for options in sides.values() if len(options) == 1 for side in options)
+    return "below" if votes["below"] > votes["above"] else "above"
+
+
+def best_links(links: Sequence[Link], usual: Side) -> list[Link]:
+    """At most one for each caption and for each body."""
+
+    def cost(link: Link) -> float:
+        slight = len(link.body.rows) < 2
+        return link.gap + _UNUSUAL_SIDE * (link.side != usual) + _SLIGHT_BODY * slight
+
+    chosen: list[Link] = []
+    for link in sorted(links, key=cost):
+        if not any(link.caption is other.caption or link.body is other.body for other in chosen):
+            chosen.append(link)
+    return chosen
+
+
+def _link(caption: DetectedCaption, body: Body) -> Iterator[Link]:
+    box, em = caption.bbox, body.sheet.em
+    if box.overlap_x(body.box) > 0 or (box.overlap_y(body.box) <= 0 and _in_one_column(box, body)):
+        above = box.mid_y < body.box.mid_y
+        top, foot = (box.y1, body.box.y0) if above else (body.box.y1, box.y0)
+        between = Box(min(box.x0, body.box.x0), top, max(box.x1, body.box.x1), foot)
+        if between.height <= _MAX_GAP * em and _is_clear(between, caption, body):
+            yield Link(caption, body, "above" if above else "below", max(between.height, 0) / em)
+    elif abs(box.y0 - body.box.y0) <= _MAX_SIDE_DROP * em and -box.overlap_x(body.box) <= _MAX_SIDE_GAP * em:
+        yield Link(caption, body, "beside", 0)
+
+
+def _in_one_column(caption: Box, body: Body) -> bool:
+    """A short caption at the margin may end before a centred table begins."""
+    return caption.x1 <= body.box.x0 and body.box.x1 - caption.x0 <= body.sheet.body.measure + body.sheet.em
+
+
+def _is_clear(between: Box, caption: DetectedCaption, body: Body) -> bool:
+    sheet = body.sheet
+    if any(other is not caption and between.holds_centre(other.bbox) for other in sheet.captions):
+        return False
+    return sum(line in sheet.prose and line.size >= sheet.em for line in sheet.lines_in(between)) < 3

@@ -1,0 +1,116 @@
+"""Bodies that lie between level rules, or tinted bands, of one width."""
+
+from collections.abc import Iterator, Sequence
+
+from harness.core.geometry import Box
+from harness.pdf.drawings import segments_to_rules
+from harness.pdf.lines import Line, lines_to_rows
+from harness.pdf.sheet import Sheet
+from harness.tables.locate.body import Body, is_split, widest_gap
+
+# Distances are in ems.
+_MIN_WIDTH = 6.0
+_MAX_BREAK = 0.55
+"""Between two stretches of one rule. A page's gutter is wider."""
+_SAME_END = 0.8
+_MAX_OVERHANG = 1.5
+"""By which a cell's text may pass the end of the rules."""
+_MAX_BLANK = 3.5
+"""The tallest blank stretch between two rules of one table."""
+_MAX_BLANK_AT_TITLE = 1.6
+"""The same where only a title, or nothing, stands between them."""
+_MAX_INDENT = 3.0
+_MAX_EDGES = 1500
+"""More level edges than this are a chart's hatching."""
+
+
+def ruled_bodies(sheet: Sheet) -> list[Body]:
+    """Every stack of rules with text between them. Stacks may lie inside each other."""
+    uprights = [rule.box for rule in sheet.drawing.rules if not rule.horizontal]
+    bodies = []
+    for edges in _equal_widths(_level_edges(sheet), sheet.em):
+        for stack in _stacks(edges, sheet, uprights):
+            box = _with_open_ends(Box.around(stack), uprights, sheet.em)
+            bodies.append(Body(sheet, box, len({round(edge.mid_y / 3) for edge in stack})))
+    return bodies
+
+
+def _level_edges(sheet: Sheet) -> list[Box]:
+    segments = [rule.box for rule in sheet.drawing.rules if rule.horizontal]
+    for shade in sheet.drawing.shades:
+        if shade.width > sheet.em and not sheet.is_backdrop(shade):
+            segments += [Box(shade.x0, y, shade.x1, y) for y in (shade.y0, shade.y1)]
+    edges = [rule.box for rule in segments_to_rules(segments, _MAX_BREAK * sheet.em)]
+    long = [edge for edge in edges if edge.width >= _MIN_WIDTH * sheet.em and sheet.area.holds_centre(edge)]
+    return sorted(long, key=lambda edge: edge.mid_y) if len(long) <= _MAX_EDGES else []
+
+
+def _equal_widths(edges: Sequence[Box], em: float) -> list[list[Box]]:
+    groups: list[list[Box]] = []
+    for edge in edges:
+        for group in groups:
+            if max(abs(edge.x0 - group[-1].x0), abs(edge.x1 - group[-1].x1)) <= _SAME_END * em:
+                group.append(edge)
+                break
+        else:
+            groups.append([edge])
+    return groups
+
+
+def _stacks(edges: Sequence[Box], sheet: Sheet, uprights: Sequence[Box]) -> Iterator[list[Box]]:
+    stack = [edges[0]]
+    for edge in edges[1:]:
+        if not _holds_rows(Box(edge.x0, stack[-1].mid_y, edge.x1, edge.mid_y), sheet, uprights):
+            yield stack
+            stack = []
+        stack.append(edge)
+    yield stack
+
+
+def _holds_rows(band: Box, sheet: Sheet, uprights: Sequence[Box]) -> bool:
+    """Whether what lies between two rules belongs to one table."""
+    em = sheet.em
+    if band.height < em / 2:
+        return True
+    if any(band.holds_centre(caption.lines[0].box) for caption in sheet.captions):
+        return False
+    lines = sheet.lines_in(band.grow(-em / 2, 0))
+    walls = [
+        box
+        for box in uprights
+        if box.overlap_y(band) >= band.height - em / 2 and box.overlap_x(band) > -em / 2
+    ]
+    if any(band.x0 + em < wall.mid_x < band.x1 - em for wall in walls):
+        return True
+    reach = band.grow(_MAX_OVERHANG * em, 0)
+    if any(line.box.x0 < reach.x0 or line.box.x1 > reach.x1 for line in lines):
+        return False
+    if walls and sum(line in sheet.prose for line in lines) <= 3:
+        return True
+    if _holds_prose(band, lines, sheet):
+        return False
+    split = any(map(is_split, lines_to_rows(lines)))
+    filled = [line.box for line in lines] + [box for box in sheet.drawing.shades if band.holds_centre(box)]
+    if split:
+        filled += [box for box in sheet.pictures if band.holds_centre(box)]
+    return widest_gap(filled, band.y0, band.y1) <= (_MAX_BLANK if split else _MAX_BLANK_AT_TITLE) * em
+
+
+def _holds_prose(band: Box, lines: Sequence[Line], sheet: Sheet) -> bool:
+    """A long cell looks like a paragraph, but has other cells beside it."""
+    cells = [line.box for line in lines if line not in sheet.prose]
+    for paragraph in sheet.paragraphs:
+        box = paragraph.box.clip(band)
+        if box.height > 2 * sheet.em and box.width > 0:
+            beside = [cell for cell in cells if cell.overlap_x(box) < 0]
+            if not any(cell.overlap_y(box) > 0 or cell.x1 < box.x0 for cell in beside):
+                return True
+    return False
+
+
+def _with_open_ends(box: Box, uprights: Sequence[Box], em: float) -> Box:
+    """Upright rules run on where a page's end cuts a grid, or where spanning cells shorten its rules."""
+    inner = [u for u in uprights if box.x0 + em < u.mid_x < box.x1 - em and u.overlap_y(box) > em / 2]
+    if not inner:
+        return box
+    return Box(box.x0, min(box.y0, *(u.y0 for u in inner)), box.x1, max(box.y1, *(u.y1 for u in inner)))
