@@ -1,0 +1,6 @@
+"""The published table metrics. They compare text as it is given, with no normalising."""
+
+from harness.metrics.grits import grits_content, grits_topology
+from harness.metrics.tree_distance import teds
+
+__all__ = ["grits_content", "grits_topology", "teds"]
