@@ -5,10 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-import pymupdf
-
 from harness.core.errors import DocumentError
 from harness.core.geometry import Box, Region
+from harness.pdf.opening import open_document
 from harness.pdf.page import Page
 
 _PAGES_KEPT = 32
@@ -19,11 +18,14 @@ class Pdf:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.native = open_document(path)
+        self._page = lru_cache(_PAGES_KEPT)(self._load)
+
+    def _load(self, index: int) -> Page:
         try:
-            self.native = pymupdf.open(path)
+            return Page(self.native[index])
         except Exception as error:
-            raise DocumentError(f"{path.name} cannot be opened: {error}") from error
-        self._page = lru_cache(_PAGES_KEPT)(lambda index: Page(self.native[index]))
+            raise DocumentError(f"{self.path.name} is damaged at page {index + 1}: {error}") from error
 
     def __enter__(self) -> Self:
         return self

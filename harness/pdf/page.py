@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pymupdf
 
+from harness.core.errors import DocumentError
 from harness.core.geometry import POINTS_PER_INCH, Box, Region, Turn
 from harness.core.text import Rule, Word
 from harness.pdf.drawings import Drawing, Graphic, read_drawing, read_graphics, transform
 from harness.pdf.fragments import Span, read_spans
 from harness.pdf.glyphs import misread_glyphs
 from harness.pdf.lines import Line, words_to_lines
-from harness.pdf.pixels import Pixels
+from harness.pdf.pixels import MAX_PIXELS, Pixels
 from harness.pdf.words import spans_to_words, upright_spans
 
 
@@ -100,6 +101,10 @@ class Page:
     def render(self, box: Box, dpi: float, *, colour: bool = False) -> Pixels:
         """A box of this frame. Sizes round outward, so each side may be a pixel more than its points."""
         scale = dpi / POINTS_PER_INCH
+        if (pixels := box.clip(self.box).area * scale**2) > MAX_PIXELS:
+            raise DocumentError(
+                f"page {self.number} at {dpi:g} DPI would take {pixels:,.0f} pixels; the limit is {MAX_PIXELS:,}"
+            )
         pixmap = self._display_list.get_pixmap(
             matrix=pymupdf.Matrix(scale, scale).prerotate(self.turn),
             colorspace=pymupdf.csRGB if colour else pymupdf.csGRAY,

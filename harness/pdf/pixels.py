@@ -11,6 +11,9 @@ from PIL import Image
 Pixels = NDArray[np.uint8]
 """Height x width for grey, height x width x 3 for colour."""
 
+MAX_PIXELS = 150_000_000
+"""The most that one image may have, rendered or read."""
+
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _GREY, _RGB = 0, 2
 
