@@ -29,6 +29,10 @@ def encode_png(pixels: Pixels) -> bytes:
     )
 
 
+def decode(data: bytes) -> Pixels:
+    return np.asarray(Image.open(io.BytesIO(data)))
+
+
 def decode_grey(data: bytes) -> Pixels:
     return np.asarray(Image.open(io.BytesIO(data)).convert("L"))
 

@@ -1,0 +1,134 @@
+"""The tables task: any reader's tables, scored, shown and written."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from harness.core.document import Document
+from harness.core.files import write_atomically
+from harness.core.model import Rounds
+from harness.core.model_settings import ModelSettings
+from harness.core.results import Failure, Item, Metric, Ratio, TaskInfo
+from harness.core.task import Context, Scored
+from harness.core.truth import Truth
+from harness.core.view import Overlay, PagePanel, Panel, Picture, PicturesPanel, TextPanel, View
+from harness.metrics.normalise import NORMALISER_VERSION
+from harness.tables.extracted import Extracted, Reader
+from harness.tables.jsonl import write_tables
+from harness.tables.scoring import METRICS, Judged, score_tables
+
+_IMAGE_METRICS = (
+    Metric("delivered_dpi", "Delivered DPI", "mean", "neither", main=True, needs_truth=False),
+    Metric("rendered_dpi", "Rendered DPI", "mean", "neither", needs_truth=False),
+    Metric("images", "Images", "count", "neither", needs_truth=False),
+    Metric("tables_from_images", "Tables read from images", "count", "neither", needs_truth=False),
+    Metric("tables_in_strips", "Tables cut into strips", "count", "neither", main=True, needs_truth=False),
+    Metric("tables_recropped", "Tables cropped again", "count", "neither", needs_truth=False),
+)
+_ANSWERS = ("ok", "not_a_table")
+_NOT_ANSWERED = ("error", "skipped")
+
+
+@dataclass(frozen=True)
+class TablesTask:
+    reader: Reader
+    notes: tuple[str, ...] = ()
+
+    def info(self) -> TaskInfo:
+        return TaskInfo(
+            name="tables",
+            noun="table",
+            reader=self.reader.name,
+            metrics=METRICS + _IMAGE_METRICS,
+            hashes={"normaliser": str(NORMALISER_VERSION), **self.reader.hashes()},
+            notes=self.notes,
+        )
+
+    def models(self) -> Sequence[ModelSettings]:
+        return self.reader.models()
+
+    def extract(self, document: Document, context: Context) -> Rounds[list[Extracted]]:
+        return self.reader.read(document, context)
+
+    def score(self, document: Document, result: list[Extracted] | None, truth: Truth | None) -> Scored:
+        judged = self.judge(document, result or [], truth)
+        return Scored(
+            items=tuple(each.item for each in judged),
+            views={each.item.id: each.panels for each in judged},
+            failures=tuple(reading_failures(result or [])),
+        )
+
+    def judge(self, document: Document, tables: Sequence[Extracted], truth: Truth | None) -> list[Judged]:
+        """Each table's scores and panels, with what is known of how it was read."""
+        judged = []
+        for each in score_tables(document, [extracted.table for extracted in tables], truth):
+            extracted = None if each.index is None else tables[each.index]
+            item = _with_images(each.item, extracted) if extracted else each.item
+            judged.append(replace(each, item=item, panels=_view(each, extracted)))
+        return judged
+
+    def write(self, results: Sequence[list[Extracted]], folder: Path) -> None:
+        tables = [extracted for result in results for extracted in result]
+        write_tables([extracted.table for extracted in tables], folder / "tables.jsonl")
+        write_atomically(folder / "readings.jsonl", "".join(_record(each) for each in tables if each.attempts))
+
+
+def reading_failures(tables: Sequence[Extracted]) -> Iterator[Failure]:
+    for extracted in tables:
+        table = extracted.table
+        if not extracted.attempts and table.status not in _ANSWERS:
+            yield Failure(document=table.document, subject=table.table_id, stage="extract", cause=table.status)
+        for attempt in extracted.attempts:
+            # A second reply that came but is unusable costs nothing: the first is kept.
+            if attempt.status in _NOT_ANSWERED or (attempt.used and attempt.status not in _ANSWERS):
+                cause = f"{attempt.status}: {attempt.error}"
+                yield Failure(document=table.document, subject=table.table_id, stage=attempt.purpose, cause=cause)
+
+
+def _with_images(item: Item, extracted: Extracted) -> Item:
+    used = next((attempt for attempt in extracted.attempts if attempt.used), None)
+    if used is None:
+        return item
+    images = used.images
+    scores = {
+        "delivered_dpi": Ratio(round(sum(image.delivered_dpi for image in images), 1), len(images)),
+        "rendered_dpi": Ratio(sum(image.dpi for image in images), len(images)),
+    }
+    counts = {
+        "images": len(images),
+        "tables_from_images": 1,
+        "tables_in_strips": int(used.in_strips),
+        "tables_recropped": int(len(extracted.attempts) > 1),
+    }
+    inputs = "+".join(attempt.inputs[:16] for attempt in extracted.attempts)
+    return replace(item, scores=item.scores | scores, counts=item.counts | counts, inputs=inputs)
+
+
+def _view(judged: Judged, extracted: Extracted | None) -> View:
+    attempts = extracted.attempts if extracted else ()
+    boxes = [(region, Overlay(region.bbox, "truth", "truth")) for region in judged.true_regions]
+    boxes += [(region, Overlay(region.bbox, "found", "crop")) for region in extracted.table.regions] if extracted else []
+    strips = [image for attempt in attempts if attempt.used and attempt.in_strips for image in attempt.images]
+    boxes += [(image.region, Overlay(image.region.bbox, "part", f"strip {n}")) for n, image in enumerate(strips, 1)]
+    panels: list[Panel] = [
+        PagePanel(f"Page {number}", number, tuple(box for region, box in boxes if region.page_num == number))
+        for number in sorted({region.page_num for region, _ in boxes})
+    ]
+    replies: list[Panel] = []
+    for attempt in attempts:
+        which = (" (re-crop)" if attempt.purpose == "recrop" else "") + ("" if attempt.used else ", not used")
+        pictures = tuple(
+            Picture(image.path, f"Rendered at {image.dpi:.0f} DPI, delivered at {image.delivered_dpi:.0f}")
+            for image in attempt.images
+        )
+        panels.append(PicturesPanel(f"As the reader saw it{which}", pictures))
+        if attempt.raw_reply is not None:
+            replies.append(TextPanel(f"Raw reply{which}", attempt.raw_reply or attempt.error, folded=True))
+    return (*panels, *judged.panels, *replies)
+
+
+def _record(extracted: Extracted) -> str:
+    table, attempts = extracted.table, [asdict(attempt) for attempt in extracted.attempts]
+    line = {"schema_version": 1, "table_id": table.table_id, "document": table.document, "attempts": attempts}
+    return json.dumps(line) + "\n"
