@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from harness.core.geometry import Box
 from harness.core.text import Rule
-from harness.pdf.labels import CaptionType, Label, parse_label
+from harness.pdf.labels import CaptionType, Label, is_label_prefix, parse_label
 from harness.pdf.lines import Line, join_text, same_size
 from harness.pdf.page import Page
 
@@ -77,17 +78,22 @@ def lines_to_captions(lines: Sequence[Line], rules: Sequence[Rule] = ()) -> list
 def _first_row(line: Line, lines: Sequence[Line]) -> list[Line]:
     """The label's line, and the title if a tab sets it off."""
     label = parse_label(line.text)
-    if label and _has_title(label):
-        return [line]
-    row = [line]
     beside = [other for other in lines if abs(other.baseline - line.baseline) < line.size / 2]
+    prefix = [
+        other
+        for other in beside
+        if is_label_prefix(other.text) and 0 < line.box.x0 - other.box.x1 <= _MAX_TITLE_TAB * line.size
+    ]
+    if label and _has_title(label):
+        return [*prefix, line]
+    row = [line]
     for other in sorted(beside, key=lambda other: other.box.x0):
         reach = _MAX_WORD_GAP if any(len(part.text) > 1 for part in row[1:]) else _MAX_TITLE_TAB
         if other.box.x0 > row[-1].box.mid_x and other.box.x0 - row[-1].box.x1 <= reach * line.size:
             if parse_label(other.text):
                 break
             row.append(other)
-    return row
+    return prefix + row
 
 
 def _has_title(label: Label) -> bool:
@@ -98,7 +104,9 @@ def _opens_caption(line: Line, label: Label, lines: Sequence[Line], rules: Seque
     set_off = line.words[0].bold and not line.bold
     if label.opens_sentence and not (set_off and label.title[:1] == " " and not _ends_in_s(label.title)):
         return False
-    if line.text[0].islower() and not line.text.startswith(("eT", "eF", "e-")) and not set_off:
+    if line.words[0].text.islower() and not set_off:
+        return False
+    if not label.number and not _has_title(label) and _has_neighbour(line, lines):
         return False
     above = [
         other
@@ -145,7 +153,7 @@ def _further_lines(first: Line, label: Label, lines: Sequence[Line], rules: Sequ
         step = (line.baseline - last.baseline) / max(line.size, last.size)
         if parse_label(line.text) and not _LEADS_TO_LABEL.search(last.text):
             break
-        if any(b.box.x0 - a.box.x1 > _MAX_WORD_GAP * line.size for a, b in zip(row, row[1:], strict=False)):
+        if any(b.box.x0 - a.box.x1 > _MAX_WORD_GAP * line.size for a, b in pairwise(row)):
             break
         if awaiting_title:
             wordy = len(line.words) > 2 or not _has_neighbour(line, lines)

@@ -54,8 +54,15 @@ def parse_label(text: str) -> Label | None:
     if not match or (match[0].islower() and not match["number"]):
         return None
     number = (match["number"] or match["letters"] or "").replace(" ", "")
+    if not number and not match[0].lower().endswith(("table", "figure", "fig.")):
+        return None
     kind: CaptionType = "table" if match["table"] else "figure"
     return Label(kind, number, text[match.end() :], not (match["table"] or match["figure"]))
+
+
+def is_label_prefix(text: str) -> bool:
+    """Whether `text` is a word that stands before a label, such as "Supplementary"."""
+    return bool(re.fullmatch(_PREFIX, f"{text} ", re.IGNORECASE))
 
 
 def is_continuation_notice(text: str) -> bool:

@@ -48,7 +48,7 @@ def predict_layout(page: Page) -> list[LayoutBox]:
 
 
 def library_tables(page: Page) -> list[LibraryTable]:
-    """What `find_tables` gives in its most accurate mode, which fuses the model's grids with the ruled ones."""
+    """`find_tables` in its most accurate mode, which fuses the model's grids with the ruled ones."""
     with _upright_copy(page) as native:
         finder = native.find_tables(union=True, refine=True)
         if finder is None:

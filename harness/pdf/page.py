@@ -103,7 +103,7 @@ class Page:
         scale = dpi / POINTS_PER_INCH
         if (pixels := box.clip(self.box).area * scale**2) > MAX_PIXELS:
             raise DocumentError(
-                f"page {self.number} at {dpi:g} DPI would take {pixels:,.0f} pixels; the limit is {MAX_PIXELS:,}"
+                f"page {self.number} at {dpi:g} DPI takes {pixels:,.0f} pixels; the limit is {MAX_PIXELS:,}"
             )
         pixmap = self._display_list.get_pixmap(
             matrix=pymupdf.Matrix(scale, scale).prerotate(self.turn),

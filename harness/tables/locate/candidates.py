@@ -6,7 +6,7 @@ from harness.core.geometry import Box
 from harness.pdf.sheet import Sheet
 from harness.tables.locate.aligned import aligned_bodies
 from harness.tables.locate.body import Body
-from harness.tables.locate.growth import DOWN, UP, with_open_rows
+from harness.tables.locate.growth import DOWN, UP, with_open_columns, with_open_rows
 from harness.tables.locate.ruled import ruled_bodies
 
 _MAX_SHARED = 0.3
@@ -20,9 +20,9 @@ def candidate_bodies(sheet: Sheet) -> list[Body]:
     for body in _outermost(stacks):
         if any(_lies_in(body.box, other.box) for other in bodies):
             continue
-        others = [other.box for other in stacks if other.box.width >= body.box.width and other is not body]
-        others = [box for box in others if not _lies_in(box, body.box)] + [other.box for other in bodies]
-        bodies.append(with_open_rows(with_open_rows(body, DOWN, others), UP, others))
+        others = [other.box for other in (*stacks, *bodies) if not _lies_in(other.box, body.box)]
+        wide = [box for box in others if box.width > body.box.width - sheet.em]
+        bodies.append(with_open_columns(with_open_rows(with_open_rows(body, DOWN, wide), UP, wide), others))
     bodies = _outermost(bodies)
     bodies += aligned_bodies(sheet, [body.box for body in bodies])
     return sorted(bodies, key=lambda body: body.box.y0)

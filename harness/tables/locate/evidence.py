@@ -1,39 +1,88 @@
 """Whether a body with no caption is a table, and not a title block, list, equation or chart."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
+from statistics import median
 
+from harness.core.geometry import Box
 from harness.tables.locate.body import Body
 
 _MAX_PICTURE_SHARE = 0.15
 _MIN_NUMERIC_SHARE = 0.3
 _MIN_FILL = 0.5
 """The share of the columns that a typical row has text in."""
+_MIN_TEXT_COVER = 0.05
+"""The share of a table's area that its text covers."""
 _EQUATION = re.compile(r"[=∑∫∏∂√≡∈]")
 _MAX_EQUATION_SHARE = 0.12
 _MAX_MARKS_PER_CELL = 0.5
-"""Bars, markers and other drawn marks for each piece of text."""
+"""Curves, markers and ticks for each piece of text."""
+_MIN_BARS = 3
+_MAX_CELL_WORDS = 4
+"""In the median cell of a table that has only its alignment to show."""
 
 
 def is_table(body: Body, *, strict: bool) -> bool:
-    """`strict` is for a document that captions its tables, where one with no caption is seldom meant as one."""
+    """`strict` is for a document that captions its tables. There, one with no caption is seldom meant."""
     rows, columns = len(body.split_rows), len(body.alleys) + 1
     if rows < 2 or columns < 2 or is_chart(body):
         return False
-    numeric = body.numeric_share >= _MIN_NUMERIC_SHARE
     if body.dividers and body.rules > 2:
         return True
     if sum(bool(_EQUATION.search(line.text)) for line in body.lines) > _MAX_EQUATION_SHARE * len(body.lines):
         return False
+    numeric = body.numeric_share >= _MIN_NUMERIC_SHARE
+    if not numeric and _is_front_matter(body):
+        return False
     if body.rules > 2:
         return rows > 2 and (numeric or columns > 2 or not strict)
     filled = sum(map(len, body.split_rows)) / (rows * columns)
-    regular = filled >= _MIN_FILL and 2 * rows > len(body.rows)
-    return regular and numeric and rows >= (5 if strict else 3) and columns > 2
+    if filled < _MIN_FILL or 2 * rows <= len(body.rows):
+        return False
+    if body.rules == 2:
+        return rows > 3 and (numeric or not strict)
+    terse = median(len(line.words) for line in body.lines) <= _MAX_CELL_WORDS
+    if not terse or (columns < 4 and _is_contents(body)):
+        return False
+    if strict:
+        return numeric and rows > 4 and columns > 2
+    return rows + columns > 5 and rows > 2 and (numeric or (columns > 2 and rows > 3))
+
+
+def _is_front_matter(body: Body) -> bool:
+    """Keywords beside an abstract, or authors side by side."""
+    text = "".join(line.text for line in body.lines).replace(" ", "").lower()
+    return any(word in text for word in ("abstract", "keywords", "articleinfo", "articlehistory", "@"))
+
+
+def _is_contents(body: Body) -> bool:
+    """Titles with page numbers that never fall."""
+    last = [row[-1].text for row in body.split_rows]
+    pages = [int(text) for text in last if text.isdecimal() and len(text) < 5]
+    return len(pages) > 0.8 * len(last) and pages == sorted(pages)
 
 
 def is_chart(body: Body) -> bool:
+    box, drawing = body.box, body.sheet.drawing
     if body.picture_share > _MAX_PICTURE_SHARE:
         return True
-    drawing = body.sheet.drawing
-    marks = sum(body.box.holds_centre(shape) for shape in drawing.shapes)
-    return marks > _MAX_MARKS_PER_CELL * len(body.lines)
+    if sum(line.box.area for line in body.lines) < _MIN_TEXT_COVER * box.area:
+        return True
+    ticks = [rule.box for rule in drawing.rules if max(rule.box.width, rule.box.height) < 0.8 * body.size]
+    if sum(map(box.holds_centre, (*drawing.shapes, *ticks))) > _MAX_MARKS_PER_CELL * len(body.lines):
+        return True
+    blank = [
+        shade
+        for shade in drawing.shades
+        if box.holds_centre(shade) and not any(shade.holds_centre(line.box) for line in body.lines)
+    ]
+    return _are_bars(blank) or _are_bars(Box(b.y0, -b.x1, b.y1, -b.x0) for b in blank)
+
+
+def _are_bars(boxes: Iterable[Box]) -> bool:
+    """Whether some stand on one line and differ in height."""
+    tops: defaultdict[tuple[int, int], set[int]] = defaultdict(set)
+    for box in boxes:
+        tops[round(box.y1), round(box.width)].add(round(box.y0))
+    return any(len(heights) >= _MIN_BARS for heights in tops.values())

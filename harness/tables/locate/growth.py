@@ -21,6 +21,10 @@ _MAX_GAP_AT_RULE = 1.3
 _MAX_OVERHANG = 2.0
 _MAX_SIZE_STEP = 0.15
 """The share by which the type of one table's rows may differ."""
+_MAX_STUB_WIDTH = 12.0
+_MAX_STUB_GAP = 4.0
+_MIN_LEVEL_SHARE = 0.7
+"""The share of row labels that stand level with a row."""
 _MAX_NOTE_GAP = 1.6
 _MAX_NOTE_LEADING = 0.9
 _MAX_WRAP_GAP = 0.6
@@ -51,7 +55,7 @@ def with_open_rows(body: Body, direction: Direction, obstacles: Sequence[Box]) -
             gap > (_MAX_GAP_AT_RULE if reached is body.box and body.rules > 2 else _MAX_ROW_GAP)
             or box.x0 < reach.x0
             or box.x1 > reach.x1
-            or all(line in sheet.prose for line in row)
+            or (all(line in sheet.prose for line in row) and not _in_later_column(box, body))
             or (body.lines and min(line.size for line in row) > size * (1 + _MAX_SIZE_STEP))
             or (direction == DOWN and _is_note(row))
         ):
@@ -65,6 +69,28 @@ def with_open_rows(body: Body, direction: Direction, obstacles: Sequence[Box]) -
         elif len(row) == 1 and box.width > 0.8 * reached.width and kept is body.box:
             break
     return body if kept is body.box else replace(body, box=kept)
+
+
+def with_open_columns(body: Body, obstacles: Sequence[Box]) -> Body:
+    """The body with the row labels that stand to the left of its rules."""
+    sheet, box = body.sheet, body.box
+    left = Box(box.x0 - _MAX_STUB_WIDTH * body.size, box.y0, box.x0, box.y1)
+    labels = [line for line in sheet.lines_in(left) if line.box.mid_x < box.x0]
+    if len(labels) < 3 or any(line in sheet.prose for line in labels):
+        return body
+    stub = row_box(labels)
+    if any(not other.clip(stub).is_empty for other in (*obstacles, *sheet.pictures)):
+        return body
+    level = sum(any(abs(x.baseline - row[0].baseline) < body.size / 8 for row in body.rows) for x in labels)
+    fits = (
+        level >= _MIN_LEVEL_SHARE * max(len(labels), len(body.rows))
+        and box.x0 - stub.x1 < _MAX_STUB_GAP * body.size
+    )
+    return replace(body, box=Box.around([box, stub])) if fits else body
+
+
+def _in_later_column(box: Box, body: Body) -> bool:
+    return bool(body.alleys) and box.x0 > body.alleys[0][0] and box.x1 < body.box.x1 + body.size
 
 
 def _is_note(row: Sequence[Line]) -> bool:

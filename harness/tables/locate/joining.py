@@ -52,7 +52,7 @@ def _runs_on(table: Sequence[Piece], piece: Piece) -> bool:
     if last.sheet.page.turn != piece.sheet.page.turn or (not piece.caption and is_chart(piece.body)):
         return False
     if last.sheet is piece.sheet:
-        if piece.body.box.x0 < last.body.box.x1:
+        if piece.body.box.x0 < last.body.box.x1 or not any(part.caption for part in (*table, piece)):
             return False
         if abs(piece.body.box.y0 - last.body.box.y0) < _NOTICE_REACH * piece.sheet.em:
             under_caption = last.caption and last.caption.bbox.overlap_x(piece.body.box) > 0
@@ -64,6 +64,8 @@ def _runs_on(table: Sequence[Piece], piece: Piece) -> bool:
         return True
     if not _is_outermost(piece, below=False):
         return False
+    if last.stranded:
+        return len(piece.body.split_rows) > 1 and _is_outermost(last, below=True)
     alike = _same_columns(last.body, piece.body) or _same_header(table[0].body, piece.body)
     if _has_notice(last, below=True):
         return alike or (piece.body.rules > 1 and _same_width(last.body, piece.body))

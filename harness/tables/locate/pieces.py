@@ -31,6 +31,11 @@ class Piece:
     def sheet(self) -> Sheet:
         return self.body.sheet
 
+    @property
+    def stranded(self) -> bool:
+        """Whether it is a caption alone, as when a page ends before its table begins."""
+        return self.caption is not None and self.body.box == self.caption.bbox
+
     @cached_property
     def box(self) -> Box:
         """The body with its caption and footnotes."""
@@ -56,6 +61,8 @@ def sheet_pieces(sheet: Sheet, bodies: Sequence[Body], links: Sequence[Link]) ->
 
 def _with_panels(piece: Piece, spare: list[Body]) -> Piece:
     """The piece with the bodies that follow on from it. They are taken out of `spare`."""
+    if piece.stranded:
+        return piece
     body = piece.body
     for other in spare[::-1] if piece.side == "below" else list(spare):
         beyond = (other.box.mid_y < body.box.y0) if piece.side == "below" else (other.box.mid_y > body.box.y1)
@@ -107,4 +114,4 @@ def _unparsed(sheet: Sheet, caption: DetectedCaption, taken: Sequence[Box]) -> l
         ):
             break
         rows.append(box)
-    return [Piece(Body(sheet, Box.around(rows)), caption, "above")] if len(rows) > 2 else []
+    return [Piece(Body(sheet, Box.around(rows) if len(rows) > 2 else caption.bbox), caption, "above")]

@@ -12,6 +12,7 @@ from harness.tables.locate.body import Body, is_split, widest_gap
 _MIN_WIDTH = 6.0
 _MAX_BREAK = 0.55
 """Between two stretches of one rule. A page's gutter is wider."""
+_MAX_COLUMN_BREAK = 2.0
 _SAME_END = 0.8
 _MAX_OVERHANG = 1.5
 """By which a cell's text may pass the end of the rules."""
@@ -19,7 +20,6 @@ _MAX_BLANK = 3.5
 """The tallest blank stretch between two rules of one table."""
 _MAX_BLANK_AT_TITLE = 1.6
 """The same where only a title, or nothing, stands between them."""
-_MAX_INDENT = 3.0
 _MAX_EDGES = 1500
 """More level edges than this are a chart's hatching."""
 
@@ -28,21 +28,30 @@ def ruled_bodies(sheet: Sheet) -> list[Body]:
     """Every stack of rules with text between them. Stacks may lie inside each other."""
     uprights = [rule.box for rule in sheet.drawing.rules if not rule.horizontal]
     bodies = []
-    for edges in _equal_widths(_level_edges(sheet), sheet.em):
+    for edges in _equal_widths(_level_edges(sheet, uprights), sheet.em):
         for stack in _stacks(edges, sheet, uprights):
             box = _with_open_ends(Box.around(stack), uprights, sheet.em)
             bodies.append(Body(sheet, box, len({round(edge.mid_y / 3) for edge in stack})))
     return bodies
 
 
-def _level_edges(sheet: Sheet) -> list[Box]:
+def _level_edges(sheet: Sheet, uprights: Sequence[Box]) -> list[Box]:
     segments = [rule.box for rule in sheet.drawing.rules if rule.horizontal]
     for shade in sheet.drawing.shades:
         if shade.width > sheet.em and not sheet.is_backdrop(shade):
             segments += [Box(shade.x0, y, shade.x1, y) for y in (shade.y0, shade.y1)]
     edges = [rule.box for rule in segments_to_rules(segments, _MAX_BREAK * sheet.em)]
+    if not uprights:
+        edges += _column_wise(edges, sheet.em)
     long = [edge for edge in edges if edge.width >= _MIN_WIDTH * sheet.em and sheet.area.holds_centre(edge)]
     return sorted(long, key=lambda edge: edge.mid_y) if len(long) <= _MAX_EDGES else []
+
+
+def _column_wise(edges: Sequence[Box], em: float) -> Iterator[Box]:
+    """The rules that are drawn in a stretch for each column."""
+    for rule in segments_to_rules(edges, _MAX_COLUMN_BREAK * em):
+        if sum(rule.box.holds_centre(edge) for edge in edges) > 2:
+            yield rule.box
 
 
 def _equal_widths(edges: Sequence[Box], em: float) -> list[list[Box]]:
@@ -87,13 +96,21 @@ def _holds_rows(band: Box, sheet: Sheet, uprights: Sequence[Box]) -> bool:
         return False
     if walls and sum(line in sheet.prose for line in lines) <= 3:
         return True
-    if _holds_prose(band, lines, sheet):
+    if _holds_prose(band, lines, sheet) or (not lines and _parts_grids(band, uprights, em)):
         return False
     split = any(map(is_split, lines_to_rows(lines)))
     filled = [line.box for line in lines] + [box for box in sheet.drawing.shades if band.holds_centre(box)]
     if split:
-        filled += [box for box in sheet.pictures if band.holds_centre(box)]
+        filled += [box for box in (*sheet.page.images, *sheet.drawing.shapes) if band.holds_centre(box)]
     return widest_gap(filled, band.y0, band.y1) <= (_MAX_BLANK if split else _MAX_BLANK_AT_TITLE) * em
+
+
+def _parts_grids(band: Box, uprights: Sequence[Box], em: float) -> bool:
+    """Whether upright rules stop at an empty band, and others start beyond it."""
+    near = [box for box in uprights if box.overlap_x(band) > -em / 2 and box.height > em]
+    return any(abs(box.y1 - band.y0) < em / 4 for box in near) and any(
+        abs(box.y0 - band.y1) < em / 4 for box in near
+    )
 
 
 def _holds_prose(band: Box, lines: Sequence[Line], sheet: Sheet) -> bool:
@@ -102,10 +119,19 @@ def _holds_prose(band: Box, lines: Sequence[Line], sheet: Sheet) -> bool:
     for paragraph in sheet.paragraphs:
         box = paragraph.box.clip(band)
         if box.height > 2 * sheet.em and box.width > 0:
-            beside = [cell for cell in cells if cell.overlap_x(box) < 0]
+            beside = [
+                cell for cell in cells if cell.overlap_x(box) < 0 and not _in_next_column(cell, box, sheet)
+            ]
             if not any(cell.overlap_y(box) > 0 or cell.x1 < box.x0 for cell in beside):
                 return True
     return False
+
+
+def _in_next_column(box: Box, paragraph: Box, sheet: Sheet) -> bool:
+    at_margin = [
+        any(abs(margin - x) < 1.5 * sheet.em for margin in sheet.body.margins) for x in (box.x0, paragraph.x0)
+    ]
+    return all(at_margin)
 
 
 def _with_open_ends(box: Box, uprights: Sequence[Box], em: float) -> Box:

@@ -40,7 +40,8 @@ def find_tables(sheets: Sequence[Sheet], pulse: Callable[[], None] = lambda: Non
     return [
         table
         for table in pieces_to_tables(pieces)
-        if any(piece.caption or is_table(piece.body, strict=strict) for piece in table)
+        if not all(piece.stranded for piece in table)
+        and any(piece.caption or is_table(piece.body, strict=strict) for piece in table)
     ]
 
 
@@ -79,6 +80,7 @@ def _is_figure(piece: Piece) -> bool:
 def _located(table: Sequence[Piece]) -> Located:
     captions = [piece.caption for piece in table if piece.caption]
     whole = [caption for caption in captions if not caption.label.continued] or captions
+    table = [piece for piece in table if not piece.stranded]
     return Located(
         table_id="",
         regions=tuple(piece.sheet.page.region(_with_margin(piece.box, piece.sheet)) for piece in table),
