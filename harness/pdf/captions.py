@@ -85,7 +85,11 @@ def _first_row(line: Line, lines: Sequence[Line]) -> list[Line]:
         if is_label_prefix(other.text) and 0 < line.box.x0 - other.box.x1 <= _MAX_TITLE_TAB * line.size
     ]
     if label and _has_title(label):
-        return [*prefix, line]
+        # A justified line falls apart at its spaces; the line under it shows how far it goes.
+        under = _row_below(line, line.box, lines)
+        end = under[0].box.x1 + line.size if under and under[0].box.x0 < line.box.x0 + line.size else 0
+        rest = [other for other in beside if line.box.x1 < other.box.x0 and other.box.x1 < end]
+        return [*prefix, line, *([] if any(parse_label(other.text) for other in rest) else rest)]
     row = [line]
     for other in sorted(beside, key=lambda other: other.box.x0):
         reach = _MAX_WORD_GAP if any(len(part.text) > 1 for part in row[1:]) else _MAX_TITLE_TAB

@@ -12,7 +12,7 @@ _PREFIX = r"(?:supplementa(?:ry|l)|suppl?\.|appendix|annex|extended data|online|
 _NUMBER = r"(?:[A-Z]{1,3}[.\-–]? ?)?\d{1,3}(?:[.\-–]\d{1,3}){0,3}(?:\.?[a-zA-Z](?![a-zA-Z]))?(?!\d)"
 _LETTERS = r"(?:[IVXL]{1,6}(?:[.\-]\d{1,2}|[a-d])?|[A-Z])(?![\w'’])"
 _LABEL = re.compile(
-    rf"[^\w(\[“\"‘']{{0,3}}(?i:(?:{_PREFIX})?e?-?(?:(?P<table>{_TABLE})|(?P<figure>{_FIGURE})|exhibit))"
+    rf"[^\w(\[“\"‘']{{0,3}}(?i:(?P<series>{_PREFIX})?e?-?(?:(?P<table>{_TABLE})|(?P<figure>{_FIGURE})|exhibit))"
     rf"(?:(?: (?i:no\.?|n[°º]))?[ \-–.:]{{0,3}}(?P<number>{_NUMBER})| (?P<letters>{_LETTERS})"
     r"|(?= ?[.:|—](?: |$)|$))"
 )
@@ -37,6 +37,8 @@ class Label:
     """What follows the label."""
     either_type: bool = False
     """The word is one that is used for tables and figures alike."""
+    series: str = ""
+    """A word before the label, such as `supplementary`, that sets its number apart."""
 
     @property
     def continued(self) -> bool:
@@ -57,7 +59,8 @@ def parse_label(text: str) -> Label | None:
     if not number and not match[0].lower().endswith(("table", "figure", "fig.")):
         return None
     kind: CaptionType = "table" if match["table"] else "figure"
-    return Label(kind, number, text[match.end() :], not (match["table"] or match["figure"]))
+    either_type = not (match["table"] or match["figure"])
+    return Label(kind, number, text[match.end() :], either_type, (match["series"] or "").strip().lower())
 
 
 def is_label_prefix(text: str) -> bool:

@@ -64,6 +64,11 @@ class Page:
     def words_in(self, box: Box) -> list[Word]:
         return [word for word in self.words if box.holds_centre(word.box)]
 
+    @property
+    def text_is_hidden(self) -> bool:
+        """Whether the text layer is another program's transcript of a scan, and not what is printed."""
+        return any(span.hidden for span in self._spans)
+
     def proofread_words_in(self, box: Box) -> tuple[list[Word], set[str]]:
         """The words with each doubtful symbol told by its printed shape, and the fonts that misnamed one."""
         shown = misread_glyphs(self._spans, self._from_content, box, self.render)

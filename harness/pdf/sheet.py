@@ -9,7 +9,7 @@ from harness.pdf.captions import DetectedCaption, lines_to_captions
 from harness.pdf.drawings import Drawing
 from harness.pdf.furniture import Furniture
 from harness.pdf.labels import parse_label
-from harness.pdf.lines import Line
+from harness.pdf.lines import Line, same_size
 from harness.pdf.page import Page
 from harness.pdf.prose import BodyStyle, Paragraph, body_style, lines_to_paragraphs
 
@@ -82,6 +82,9 @@ class Sheet:
 
     def is_backdrop(self, box: Box) -> bool:
         return box.clip(self.page.box).area > _BACKDROP_SHARE * self.page.box.area
+
+    def is_small_print(self, line: Line) -> bool:
+        return line.size < self.em and not same_size(line.size, self.em)
 
     def lines_in(self, box: Box) -> list[Line]:
         """The lines, captions apart, that reach into `box` at their middle height."""

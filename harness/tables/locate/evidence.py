@@ -18,6 +18,9 @@ _EQUATION = re.compile(r"[=∑∫∏∂√≡∈]")
 _MAX_EQUATION_SHARE = 0.12
 _MAX_MARKS_PER_CELL = 0.5
 """Curves, markers and ticks for each piece of text."""
+_HEADING = re.compile(r"(?:\w+ ){1,3}table", re.IGNORECASE)
+_MAX_HEADING_GAP = 4.0
+"""In ems."""
 _MIN_BARS = 3
 _MAX_CELL_WORDS = 4
 """In the median cell of a table that has only its alignment to show."""
@@ -28,7 +31,7 @@ def is_table(body: Body, *, strict: bool) -> bool:
     rows, columns = len(body.split_rows), len(body.alleys) + 1
     if rows < 2 or columns < 2 or is_chart(body):
         return False
-    if body.dividers and body.rules > 2:
+    if (body.dividers and body.rules > 2) or (body.rules > 1 and _is_named(body)):
         return True
     if sum(bool(_EQUATION.search(line.text)) for line in body.lines) > _MAX_EQUATION_SHARE * len(body.lines):
         return False
@@ -46,8 +49,14 @@ def is_table(body: Body, *, strict: bool) -> bool:
     if not terse or (columns < 4 and _is_contents(body)):
         return False
     if strict:
-        return numeric and rows > 4 and columns > 2
+        return numeric and rows > 4 and (columns > 2 or body.numeric_share > 2 * _MIN_NUMERIC_SHARE)
     return rows + columns > 5 and rows > 2 and (numeric or (columns > 2 and rows > 3))
+
+
+def _is_named(body: Body) -> bool:
+    """Whether a heading such as "Key resources table" stands just above it."""
+    above = body.box._replace(y0=body.box.y0 - _MAX_HEADING_GAP * body.size, y1=body.box.y0)
+    return any(_HEADING.fullmatch(line.text) for line in body.sheet.lines_in(above))
 
 
 def _is_front_matter(body: Body) -> bool:

@@ -60,9 +60,8 @@ def with_open_rows(body: Body, direction: Direction, obstacles: Sequence[Box]) -
             or (direction == DOWN and _is_note(row))
         ):
             break
-        wraps = (
-            kept is reached and kept is not body.box and gap < _MAX_WRAP_GAP and box.width < kept.width / 2
-        )
+        in_cell = box.width < kept.width / 2 or _in_later_column(box, body)
+        wraps = kept is reached and kept is not body.box and gap < _MAX_WRAP_GAP and in_cell
         reached = Box.around([reached, box])
         if (is_split(row) and _keeps_columns(row, body)) or wraps:
             kept = reached
@@ -111,7 +110,7 @@ def footnotes_box(body: Body, obstacles: Sequence[Box]) -> Box | None:
         box, main = row_box(row), max(row, key=lambda line: len(line.text))
         gap = (box.y0 - foot) / main.size
         marked = _is_note(row) or is_continuation_notice(main.text)
-        small = main.size < sheet.em and not same_size(main.size, sheet.em)
+        small = sheet.is_small_print(main)
         if found:
             alike = same_size(main.size, found[-1].size) and gap < (
                 _MAX_NOTE_LEADING if small else _MAX_WRAP_GAP

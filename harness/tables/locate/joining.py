@@ -37,7 +37,7 @@ def _same_label(table: Sequence[Piece], piece: Piece) -> bool:
     if not (first and piece.caption):
         return False
     label = piece.caption.label
-    if label.number != first.label.number:
+    if (label.series, label.number) != (first.label.series, first.label.number):
         return label.continued and not label.number
     title = label.title.strip(" .:")
     return label.continued or not title or title == first.label.title.strip(" .:")

@@ -7,7 +7,8 @@ from typing import Literal
 
 from harness.core.geometry import Box
 from harness.pdf.captions import DetectedCaption
-from harness.tables.locate.body import Body
+from harness.pdf.lines import lines_to_rows
+from harness.tables.locate.body import Body, is_split, widest_gap
 from harness.tables.locate.evidence import is_chart
 
 Side = Literal["above", "below", "beside"]
@@ -72,8 +73,16 @@ def _link(caption: DetectedCaption, body: Body) -> Iterator[Link]:
         above = box.mid_y < body.box.mid_y
         top, foot = (box.y1, body.box.y0) if above else (body.box.y1, box.y0)
         between = Box(min(box.x0, body.box.x0), top, max(box.x1, body.box.x1), foot)
-        if between.height <= _MAX_GAP * em and _is_clear(between, caption, body):
-            yield Link(caption, body, "above" if above else "below", max(between.height, 0) / em)
+        # Notes may stand between a table and the caption below it.
+        lines = body.sheet.lines_in(between)
+        notes = (
+            not above
+            and all(body.sheet.is_small_print(x) for x in lines)
+            and not any(map(is_split, lines_to_rows(lines)))
+        )
+        gap = max(widest_gap([line.box for line in lines], top, foot) if notes else between.height, 0) / em
+        if gap <= _MAX_GAP and _is_clear(between, caption, body):
+            yield Link(caption, body, "above" if above else "below", gap)
     elif abs(box.y0 - body.box.y0) <= _MAX_SIDE_DROP * em and -box.overlap_x(body.box) <= _MAX_SIDE_GAP * em:
         yield Link(caption, body, "beside", 0)
 

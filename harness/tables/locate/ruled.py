@@ -20,6 +20,8 @@ _MAX_BLANK = 3.5
 """The tallest blank stretch between two rules of one table."""
 _MAX_BLANK_AT_TITLE = 1.6
 """The same where only a title, or nothing, stands between them."""
+_MIN_TINTED = 0.9
+"""The share of a band that a tint covers if it makes a box of it."""
 _MAX_EDGES = 1500
 """More level edges than this are a chart's hatching."""
 
@@ -69,11 +71,37 @@ def _equal_widths(edges: Sequence[Box], em: float) -> list[list[Box]]:
 def _stacks(edges: Sequence[Box], sheet: Sheet, uprights: Sequence[Box]) -> Iterator[list[Box]]:
     stack = [edges[0]]
     for edge in edges[1:]:
-        if not _holds_rows(Box(edge.x0, stack[-1].mid_y, edge.x1, edge.mid_y), sheet, uprights):
+        band = Box(edge.x0, stack[-1].mid_y, edge.x1, edge.mid_y)
+        captions = [c.bbox for c in sheet.captions if band.holds_centre(c.lines[0].box)]
+        if captions and _is_boxed(band, sheet, uprights):
+            # In a box, the caption itself is the edge of the cells.
+            inner = Box.around(captions)
+            above, below = band._replace(y1=inner.y0), band._replace(y0=inner.y1)
+            yield [*stack, above._replace(y0=above.y1)] if _adds_rows(above, sheet, uprights) else stack
+            stack = [below._replace(y1=below.y0)] if _adds_rows(below, sheet, uprights) else []
+        elif captions or not _holds_rows(band, sheet, uprights):
             yield stack
             stack = []
         stack.append(edge)
     yield stack
+
+
+def _walls(band: Box, uprights: Sequence[Box], em: float) -> list[Box]:
+    """The upright rules that run from the band's top to its foot."""
+    return [u for u in uprights if u.overlap_y(band) >= band.height - em / 2 and u.overlap_x(band) > -em / 2]
+
+
+def _is_boxed(band: Box, sheet: Sheet, uprights: Sequence[Box]) -> bool:
+    tinted = any(
+        shade.clip(band).area > _MIN_TINTED * band.area
+        for shade in sheet.drawing.shades
+        if not sheet.is_backdrop(shade)
+    )
+    return tinted or len(_walls(band, uprights, sheet.em)) > 1
+
+
+def _adds_rows(band: Box, sheet: Sheet, uprights: Sequence[Box]) -> bool:
+    return any(map(is_split, lines_to_rows(sheet.lines_in(band)))) and _holds_rows(band, sheet, uprights)
 
 
 def _holds_rows(band: Box, sheet: Sheet, uprights: Sequence[Box]) -> bool:
@@ -81,8 +109,6 @@ def _holds_rows(band: Box, sheet: Sheet, uprights: Sequence[Box]) -> bool:
     em = sheet.em
     if band.height < em / 2:
         return True
-    if any(band.holds_centre(caption.lines[0].box) for caption in sheet.captions):
-        return False
     lines = sheet.lines_in(band.grow(-em / 2, 0))
     walls = [
         box
@@ -116,7 +142,10 @@ def _parts_grids(band: Box, uprights: Sequence[Box], em: float) -> bool:
 def _holds_prose(band: Box, lines: Sequence[Line], sheet: Sheet) -> bool:
     """A long cell looks like a paragraph, but has other cells beside it."""
     cells = [line.box for line in lines if line not in sheet.prose]
+    has_rows = sum(map(is_split, lines_to_rows(line for line in lines if line not in sheet.prose))) > 1
     for paragraph in sheet.paragraphs:
+        if has_rows and sheet.is_small_print(paragraph.lines[-1]):
+            continue
         box = paragraph.box.clip(band)
         if box.height > 2 * sheet.em and box.width > 0:
             beside = [
