@@ -1,0 +1,28 @@
+"""Keeping text from PDFs and models as text, wherever it is written."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[ #=-]|$)|(?<=^\d)\.(?= )|:(?=//)")
+
+
+def printable(text: str) -> str:
+    """Without the characters that drive a terminal or are illegal in XML."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def escape_markdown(text: str) -> str:
+    line = " ".join(printable(text).split())
+    escaped = _MARKDOWN.sub(lambda match: "\\" + match[0], line)
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def markdown_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [" | ".join(map(escape_markdown, row)) for row in (headers, *rows)]
+    lines.insert(1, " | ".join("---" for _ in headers))
+    return "\n".join(f"| {line} |" for line in lines)
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,g} {noun}{'' if number == 1 else 's'}"

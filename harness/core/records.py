@@ -1,0 +1,56 @@
+"""`run.json`: what differs each time a run is made, kept out of `report.json` so that it stays stable."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harness.core.errors import InputError
+from harness.core.files import write_atomically
+
+SCHEMA_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRecord:
+    schema_version: int = SCHEMA_VERSION
+    command: str = ""
+    """Shared by the jobs of one multirun."""
+    overrides: list[str] = field(default_factory=list)
+    started: str = ""
+    seconds: float | None = None
+    error: str = ""
+    """Why the run has no report."""
+    files: dict[str, str] = field(default_factory=dict)
+    """Each document's file."""
+    cache_dir: str = ""
+    cache_keys: list[str] = field(default_factory=list)
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / "run.json", json.dumps(asdict(self), indent=1) + "\n")
+
+    @classmethod
+    def read(cls, folder: Path) -> "RunRecord | None":
+        path = folder / "run.json"
+        if not path.is_file():
+            return None
+        data = read_versioned(path)
+        return cls(**{name: value for name, value in data.items() if name in cls.__dataclass_fields__})
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    """One of our JSON objects, refused if a later version wrote it."""
+    try:
+        data = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from error
+    if not isinstance(data, dict) or not isinstance(data.get("schema_version"), int):
+        raise InputError(f"{path} was not written by this harness: it has no schema_version.")
+    if data["schema_version"] > SCHEMA_VERSION:
+        raise InputError(
+            f"{path} has schema_version {data['schema_version']}, which is newer than this version reads "
+            f"({SCHEMA_VERSION}). Upgrade the harness."
+        )
+    return data

@@ -1,0 +1,1 @@
+"""Reports for any task, comparison between runs, and the gate."""

@@ -1,0 +1,146 @@
+"""What a run's report says, the answer first."""
+
+from collections import defaultdict
+
+from harness.core.markup import counted
+from harness.core.results import Fault, Item
+from harness.metrics.statistics import MIN_DOCUMENTS
+from harness.report.report import Report, item_score
+from harness.report.sections import NONE, Section, amount, dollars, figure, first_of, shorten, span
+
+_WORST_ITEMS, _FAULTS_SHOWN, _FAILURES_SHOWN, _NOTES_SHOWN = 10, 8, 50, 15
+_CELL_LENGTH = 80
+
+
+def title(report: Report) -> str:
+    return f"{report.task.name.capitalize()} read by {report.task.reader}"
+
+
+def opening(report: Report, seconds: float | None) -> list[str]:
+    summary, headline = report.summary, report.headline
+    lines = [partial_notice(report)] if report.partial else []
+    corpus = counted(len(report.firsts), "synthetic document" if _all_synthetic(report) else "document")
+    if report.has_truth:
+        ends = report.intervals.get(headline.name)
+        within = f"95% interval {span(ends)}" if ends else f"no interval under {MIN_DOCUMENTS} documents"
+        lines.append(f"{headline.label} {figure(headline, summary[headline.name])} ({within}) on {corpus}.")
+    else:
+        lines.append(f"{counted(len(report.first_items), report.task.noun)} from {corpus}, with no truth to score.")
+    cost = f"Cost {dollars(summary['cost_usd'])}"
+    if summary["calls"]:
+        cost += (
+            f" for {counted(summary['calls'], 'call')}, {summary['cache_hits']} of them cached; "
+            f"really spent {dollars(summary['spent_usd'])}"
+        )
+    time = "" if seconds is None else f" Time {amount(seconds)} s."
+    return [*lines, f"{cost}.{time} {counted(len(report.failures), 'failure')}."]
+
+
+def partial_notice(report: Report) -> str:
+    undone = sum(not document.finished for document in report.documents)
+    left = f" The scores leave out {counted(undone, 'unfinished document')}." if undone else ""
+    unread = sum(item.status == "skipped" for item in report.items)
+    left += f" {counted(unread, report.task.noun)} that were never sent score 0." if unread else ""
+    return f"PARTIAL RUN. {report.stopped.rstrip('.')}.{left}"
+
+
+def scores(report: Report, *, main_only: bool = False) -> Section:
+    rows = []
+    for metric in report.task.metrics:
+        value = report.summary[metric.name]
+        unknown = value is None or (metric.needs_truth and not report.has_truth)
+        if unknown or (not metric.main and (main_only or (metric.kind == "count" and not value))):
+            continue
+        ends = report.intervals.get(metric.name)
+        rows.append((metric.label, figure(metric, value), span(ends) if ends else "", metric.name))
+    return Section("Scores", (), ("Measure", "Value", "95% interval", "Key"), rows)
+
+
+def details(report: Report) -> list[Section]:
+    """Failures, notes, repeats and the breakdown: those that have something to say."""
+    main = report.main_scores
+    failures = [(f.document, f.subject, f.stage, f.cause) for f in report.failures]
+    more = len(failures) - _FAILURES_SHOWN
+    sections = [
+        Section(
+            "Failures",
+            [f"{more} more are in report.json."] if more > 0 else [],
+            ("Document", report.task.noun.capitalize(), "Stage", "Cause"),
+            failures[:_FAILURES_SHOWN],
+        ),
+        Section("Notes", notes(report)),
+        Section(
+            f"Spread over {report.repeats} repeats",
+            (),
+            ("Score", "Mean", "SD", "Lowest", "Highest"),
+            [
+                (m.label, *(f"{report.spread[m.name][key]:.3f}" for key in ("mean", "sd", "min", "max")))
+                for m in main
+                if m.name in report.spread
+            ],
+        ),
+        Section(
+            "By kind",
+            (),
+            ("Kind", f"{report.task.noun.capitalize()}s", *(metric.label for metric in main)),
+            [
+                (name, amount(group["items"]), *(figure(metric, group[metric.name]) for metric in main))
+                for name, group in (report.breakdown if main else {}).items()
+            ],
+        ),
+    ]
+    return [section for section in sections if section.lines or section.rows]
+
+
+def notes(report: Report) -> list[str]:
+    lines = [*report.notes, *report.task.notes]
+    if any(document.synthetic for document in report.documents):
+        lines.append("The corpus is synthetic: its scores show that the harness works, not how real papers fare.")
+    bare = [name for name, document in report.firsts.items() if document.finished and not document.truth_hash]
+    if bare and report.has_truth:
+        lines.append(f"Left out of the scores, having no truth: {first_of(bare)}.")
+    if report.summary["cost_usd"] is None:
+        lines.append("The cost is unknown: the model has no price, or a reply came without its usage.")
+    by_note = defaultdict(list)
+    for name, document in report.firsts.items():
+        for note in document.notes:
+            by_note[note].append(name)
+    lines += [f"{first_of(names, 3)}: {note}" for note, names in list(by_note.items())[:_NOTES_SHOWN]]
+    more = len(by_note) - _NOTES_SHOWN
+    return lines + ([f"{more} more notes on documents are in report.json."] if more > 0 else [])
+
+
+def worst(report: Report) -> list[Section]:
+    name = report.headline.name
+    scored = [(value, item) for item in report.first_items.values() if (value := item_score(item, name)) is not None]
+    flawed = sorted((pair for pair in scored if pair[0] < 1 or pair[1].faults), key=lambda pair: pair[0])
+    sections = [Section(f"Worst {report.task.noun}s")] if flawed else []
+    for value, item in flawed[:_WORST_ITEMS]:
+        more = len(item.faults) - _FAULTS_SHOWN
+        lines = [describe(item), *item.notes, *([f"The first {_FAULTS_SHOWN} of {len(item.faults)} faults:"] * (more > 0))]
+        rows = [fault_row(fault) for fault in item.faults[:_FAULTS_SHOWN]]
+        sections.append(Section(f"{item.id}: {value:.3f}", lines, FAULT_HEADERS, rows, level=3))
+    return sections
+
+
+FAULT_HEADERS = ("Fault", "Row", "Column", "Expected", "Found")
+
+
+def fault_row(fault: Fault) -> tuple[str, ...]:
+    row, col = (NONE if index is None else str(index) for index in (fault.row, fault.col))
+    return fault.kind, row, col, shorten(fault.expected, _CELL_LENGTH), shorten(fault.found, _CELL_LENGTH)
+
+
+def describe(item: Item) -> str:
+    parts = [item.outcome, *([item.status] * (item.status != "ok"))]
+    parts += [f"page {item.page_num}"] if item.page_num else []
+    return ", ".join(parts).capitalize() + (f". {shorten(item.title, 2 * _CELL_LENGTH)}" if item.title else "")
+
+
+def provenance(report: Report) -> Section:
+    versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
+    return Section("How it was made", [f"Overrides: {' '.join(report.overrides) or 'none'}", f"Versions: {versions}"])
+
+
+def _all_synthetic(report: Report) -> bool:
+    return bool(report.documents) and all(document.synthetic for document in report.documents)

@@ -1,0 +1,57 @@
+"""The parts of a report in no format yet, so that Markdown, HTML and the terminal say the same."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from harness.core.markup import escape_markdown, markdown_table
+from harness.core.results import Metric
+
+NONE = "–"
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lines: Sequence[str] = ()
+    headers: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    level: int = 2
+
+
+def to_markdown(sections: Iterable[Section]) -> str:
+    blocks = []
+    for section in sections:
+        if section.title:
+            blocks.append(f"{'#' * section.level} {escape_markdown(section.title)}")
+        blocks += map(escape_markdown, section.lines)
+        if section.rows:
+            blocks.append(markdown_table(section.headers, section.rows))
+    return "\n\n".join(blocks) + "\n"
+
+
+def figure(metric: Metric, value: float | None) -> str:
+    if value is None:
+        return NONE
+    return f"{value:.3f}" if metric.kind == "score" or (metric.kind == "mean" and value < 10) else amount(value)
+
+
+def amount(value: float | None) -> str:
+    return NONE if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def span(ends: Sequence[float] | None, sign: str = "") -> str:
+    return f"{ends[0]:{sign}.3f} to {ends[1]:{sign}.3f}" if ends else NONE
+
+
+def dollars(value: float | None) -> str:
+    if value is None:
+        return "unknown"
+    return "$0" if not value else f"${value:,.2f}" if value >= 1 else f"${value:.4f}" if value >= 0.001 else f"${value:.6f}"
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def first_of(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,0 +1,79 @@
+"""`report.json`: writing a report, and reading one back."""
+
+import json
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from harness.core.errors import InputError
+from harness.core.hashing import digest
+from harness.core.records import SCHEMA_VERSION, read_versioned
+from harness.core.results import Item
+from harness.report.report import Report, item_score
+
+
+def report_to_json(report: Report) -> str:
+    """An item or a document a line, so that a committed baseline has a readable diff."""
+    firsts = report.firsts.values()
+    head = {
+        "schema_version": SCHEMA_VERSION,
+        "partial": report.partial,
+        "stopped": report.stopped,
+        "summary": report.summary,
+        "intervals": report.intervals,
+        "spread": report.spread,
+        "breakdown": report.breakdown,
+        "failures": [asdict(failure) for failure in report.failures],
+        "notes": report.notes,
+        "overrides": report.overrides,
+        "config": report.config,
+        "provenance": {
+            "versions": report.versions,
+            "corpus": digest([[document.id, document.file_hash] for document in firsts]),
+            "truth": digest([[document.id, document.truth_hash] for document in firsts]),
+            "prompts": None,
+            **report.task.hashes,
+        },
+        "task": asdict(report.task),
+    }
+    lists = {
+        "documents": [{k: v for k, v in asdict(d).items() if k != "items"} for d in report.documents],
+        "items": [_item(item, document.repeat) for document in report.documents for item in document.items],
+    }
+    text = json.dumps(head, indent=1).removesuffix("\n}")
+    for name, entries in lists.items():
+        text += f',\n "{name}": [\n' + ",\n".join(f"  {json.dumps(entry)}" for entry in entries) + "\n ]"
+    return text + "\n}\n"
+
+
+def _item(item: Item, repeat: int) -> dict[str, Any]:
+    plain = {name: item_score(item, name) for name in item.scores}
+    return asdict(item) | {"repeat": repeat, "scores": plain, "parts": item.scores}
+
+
+def read_report(path: Path) -> Report:
+    """From a run's folder or its `report.json`."""
+    file = path / "report.json" if path.is_dir() else path
+    if not file.is_file():
+        raise InputError(f"{path} is neither a report.json nor a folder that holds one.")
+    data = read_versioned(file)
+    try:
+        items = defaultdict(list)
+        for item in data["items"]:
+            items[item["document"], item["repeat"]].append(item | {"scores": item["parts"]})
+        documents = [each | {"items": items[each["id"], each["repeat"]]} for each in data["documents"]]
+        stored = data | {"documents": documents, "versions": data["provenance"]["versions"]}
+        report = TypeAdapter(Report).validate_python(stored)
+        summary = dict(data["summary"])
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"{file} is damaged at {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from error
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{file} is not a whole report: {type(error).__name__} {error}.") from error
+    for name in (metric.name for metric in report.task.metrics):
+        if summary.get(name) != report.summary[name]:
+            raise InputError(f"{file} has been edited: its summary's {name} does not follow from its items.")
+    return report

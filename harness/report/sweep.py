@@ -1,0 +1,166 @@
+"""A comparison as `sweep.json`, `sweep.md` and `sweep.html`."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from harness.core.files import write_atomically
+from harness.core.records import SCHEMA_VERSION
+from harness.report.compare import Change, Comparison, Row
+from harness.report.html import item_rows, render_page
+from harness.report.sections import NONE, Section, amount, dollars, figure, first_of, span, to_markdown
+
+_CHANGES_SHOWN = 8
+
+
+def write_comparison(comparison: Comparison, folder: Path) -> None:
+    metric = comparison.metric
+    runs = [_run_json(row, folder) for row in comparison.rows]
+    data = {
+        "schema_version": SCHEMA_VERSION,
+        "metric": metric and metric.name,
+        "best": comparison.best and comparison.best.name,
+        "cheapest_as_good": comparison.cheapest and comparison.cheapest.name,
+        "conclusion": comparison.conclusion,
+        "notes": comparison.notes,
+        "runs": runs,
+        "comparisons": [asdict(difference) for difference in comparison.differences],
+    }
+    write_atomically(folder / "sweep.json", json.dumps(data, indent=1) + "\n")
+    tables = [score_table(comparison), difference_table(comparison), _cost_table(comparison)]
+    rest = [Section("Notes", comparison.notes), *_changes(comparison)]
+    tables, rest = ([section for section in part if section.lines or section.rows] for part in (tables, rest))
+    ending = Section("Conclusion", [comparison.conclusion])
+    write_atomically(folder / "sweep.md", to_markdown([Section("Comparison", level=1), *tables, *rest, ending]))
+    shown = [
+        run | {"label": row.label, "score": row.score, "items": item_rows(row.report, row.report.headline.name)}
+        for row, run in zip(comparison.rows, runs, strict=True)
+        if row.report and row.status == "ok" and row.score is not None and metric
+    ]
+    script = {"metric": metric and asdict(metric), "noun": _noun(comparison), "best": data["best"], "runs": shown}
+    page = render_page(
+        "sweep.html", title="Comparison", conclusion=comparison.conclusion, tables=tables, sections=rest, data=script
+    )
+    write_atomically(folder / "sweep.html", page)
+
+
+def _noun(comparison: Comparison) -> str:
+    return next((row.report.task.noun for row in comparison.rows if row.report), "item")
+
+
+def _cost_each(row: Row) -> float | None:
+    """Per item of the truth, so that a run gains nothing by inventing items; with no truth, per item found."""
+    items = row.report.first_items.values() if row.report else ()
+    count = sum(item.outcome != "extra" for item in items)
+    return row.cost / count if count and row.cost is not None else None
+
+
+def _run_json(row: Row, folder: Path) -> dict[str, Any]:
+    try:
+        path = Path(os.path.relpath(row.run.folder, folder)).as_posix()
+    except ValueError:
+        # On another Windows drive.
+        path = row.run.folder.resolve().as_posix()
+    each = _cost_each(row)
+    return {
+        "name": row.name,
+        "path": path,
+        "status": row.status,
+        "error": row.run.error,
+        "overrides": row.run.overrides,
+        "settings": row.settings,
+        "summary": row.report and row.report.summary,
+        "intervals": row.report.intervals if row.report else {},
+        "seconds": row.run.seconds,
+        "cost_per_item_usd": each,
+        "cost_per_1000_usd": each and each * 1000,
+        "pareto": row.pareto,
+        "identical_to": row.identical_to,
+    }
+
+
+def score_table(comparison: Comparison, most_metrics: int | None = None) -> Section:
+    keys = list(dict.fromkeys(key for row in comparison.rows for key in row.settings))
+    metrics = list(
+        {
+            metric.name: metric
+            for row in comparison.rows
+            if row.report
+            for metric in row.report.task.metrics
+            if metric.main and metric.kind != "count" and row.report.summary[metric.name] is not None
+        }.values()
+    )[:most_metrics]
+    rows = []
+    for row in comparison.rows:
+        summary, intervals = (row.report.summary, row.report.intervals) if row.report else ({}, {})
+        scores = [
+            figure(m, summary.get(m.name)) + (f" ({span(intervals[m.name])})" if m.name in intervals else "")
+            for m in metrics
+        ]
+        marks = [row.status] * (row.status != "ok") + ["best"] * (row is comparison.best) + ["Pareto"] * row.pareto
+        cost = dollars(row.cost) if row.report else NONE
+        settings = (row.settings.get(key, NONE) for key in keys)
+        rows.append((row.name, *settings, *scores, cost, amount(summary.get("failures")), ", ".join(marks)))
+    lines = ["In brackets, 95% intervals. Pareto: no other run is as accurate for less, or more so for as much."]
+    return Section("Runs", lines, ("Run", *keys, *(m.label for m in metrics), "Cost", "Failures", ""), rows)
+
+
+def _cost_table(comparison: Comparison) -> Section:
+    noun = _noun(comparison)
+    counts = {
+        metric.name: metric.label
+        for row in comparison.rows
+        if row.report
+        for metric in row.report.task.metrics
+        if metric.main and metric.kind == "count" and (row.report.has_truth or not metric.needs_truth)
+    }
+    rows = []
+    for row in comparison.rows:
+        if row.report:
+            summary, each = row.report.summary, _cost_each(row)
+            numbers = (amount(summary.get(key)) for key in (*counts, "input_tokens", "output_tokens", "latency_s"))
+            rows.append((row.name, *numbers, amount(row.run.seconds), dollars(each), dollars(each and each * 1000)))
+    headers = ("Run", *counts.values(), "Tokens in", "Tokens out", "Median call (s)", "Time (s)")
+    return Section("Work and cost", (), (*headers, f"Per {noun}", f"Per 1,000 {noun}s"), rows)
+
+
+def difference_table(comparison: Comparison) -> Section:
+    if not comparison.differences or not comparison.metric:
+        return Section("Differences")
+    noun = _noun(comparison)
+    rows = [
+        (
+            each.run,
+            f"{each.difference:+.3f}",
+            span(each.interval, "+"),
+            f"{each.p_value:.3f}" if each.p_value >= 0.001 else "<0.001",
+            each.verdict,
+            amount(each.touched),
+            str(len(each.better)),
+            str(len(each.worse)),
+        )
+        for each in comparison.differences
+    ]
+    line = f"{comparison.metric.label}, paired by {noun}, resampled by document, and corrected for the number of pairs."
+    headers = ("Run", "Difference", "95% interval", "p", "Verdict", f"{noun.capitalize()}s touched", "Better", "Worse")
+    return Section(f"Differences from run {comparison.differences[0].against}", [line], headers, rows)
+
+
+def _changes(comparison: Comparison) -> list[Section]:
+    def told(change: Change) -> str:
+        before, after = ("absent" if value is None else f"{value:.2f}" for value in (change.before, change.after))
+        return f"{change.id} ({before} → {after})"
+
+    return [
+        Section(
+            f"Run {each.run} against run {each.against}",
+            [
+                f"{word}: {first_of([told(change) for change in changes], _CHANGES_SHOWN)}."
+                for word, changes in (("Better", each.better), ("Worse", each.worse))
+                if changes
+            ],
+        )
+        for each in comparison.differences
+    ]

@@ -1,0 +1,35 @@
+"""A run's three reports."""
+
+from pathlib import Path
+
+from harness.core.files import write_atomically
+from harness.report import run_sections as say
+from harness.report.html import item_rows, render_page
+from harness.report.report import Report
+from harness.report.sections import Section, figure, span, to_markdown
+from harness.report.storage import report_to_json
+
+
+def write_report(report: Report, folder: Path, seconds: float | None) -> None:
+    opening, details = say.opening(report, seconds), say.details(report)
+    scores, provenance = say.scores(report), say.provenance(report)
+    head = Section(say.title(report), opening, level=1)
+    write_atomically(folder / "report.json", report_to_json(report))
+    write_atomically(folder / "report.md", to_markdown([head, scores, *details, *say.worst(report), provenance]))
+    ranked_by = report.main_scores[0] if report.main_scores else report.headline
+    page = render_page(
+        "report.html",
+        title=head.title,
+        opening=opening,
+        partial=report.partial,
+        tiles=[
+            (metric.label, figure(metric, report.summary[metric.name]), ends and span(ends))
+            for metric in report.task.metrics
+            if metric.main and report.summary[metric.name] is not None and (report.has_truth or not metric.needs_truth)
+            for ends in [report.intervals.get(metric.name)]
+        ],
+        sections=[*details, scores, provenance],
+        noun=report.task.noun,
+        data={"noun": report.task.noun, "metric": ranked_by.label, "items": item_rows(report, ranked_by.name)},
+    )
+    write_atomically(folder / "report.html", page)
