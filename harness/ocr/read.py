@@ -19,6 +19,13 @@ class Print(NamedTuple):
     words: list[Word]
     rules: list[Rule]
 
+    def moved(self, dx: float, dy: float) -> "Print":
+        def move(box: Box) -> Box:
+            return Box(box.x0 + dx, box.y0 + dy, box.x1 + dx, box.y1 + dy)
+
+        words = [replace(word, box=move(word.box), baseline=word.baseline + dy) for word in self.words]
+        return Print(words, [Rule(move(rule.box)) for rule in self.rules])
+
 
 def read_image(pixels: Pixels, dpi: float, store: Store, subject: str, *, within: Box | None = None) -> Print:
     """What is printed upright in an image, in points from its top left. `subject` names it in errors.

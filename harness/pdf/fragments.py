@@ -49,6 +49,7 @@ class Span:
     italic: bool
     mapped: bool
     """False where the font has no Unicode for them, and `c` holds the font's own code."""
+    hidden: bool = False
 
 
 @dataclass(slots=True)
@@ -89,7 +90,7 @@ def read_spans(native: Any) -> list[Span]:
                     if ink & _PAINTED and raw["alpha"]:
                         visible.append(span)
     is_scan = _length(visible) < _MAX_VISIBLE_ON_SCAN * _length(everything)
-    return everything if is_scan else visible
+    return [replace(span, hidden=True) for span in everything] if is_scan else visible
 
 
 def _length(spans: list[Span]) -> int:

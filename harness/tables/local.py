@@ -1,7 +1,6 @@
 """`model=local`: OCR on the images that a vision model would be sent, at the size it would see them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from harness.core.geometry import POINTS_PER_INCH, Box
@@ -51,17 +50,8 @@ def _read_strip(
     width, height = delivered_size(image.width, image.height, limits)
     dpi = image.dpi * max(width, height) / max(image.width, image.height)
     within = Box(0, top - y, width * POINTS_PER_INCH / dpi, foot - y)
-    words, rules = read_image(
-        resize(decode_grey(image.data), width, height), dpi, store, subject, within=within
-    )
-
-    def on_page(box: Box) -> Box:
-        return Box(box.x0 + x, box.y0 + y, box.x1 + x, box.y1 + y)
-
-    return Print(
-        [replace(word, box=on_page(word.box), baseline=word.baseline + y) for word in words],
-        [Rule(on_page(rule.box)) for rule in rules],
-    )
+    pixels = resize(decode_grey(image.data), width, height)
+    return read_image(pixels, dpi, store, subject, within=within).moved(x, y)
 
 
 def _merge_rules(earlier: Sequence[Rule], later: Sequence[Rule]) -> list[Rule]:

@@ -1,11 +1,80 @@
-"""Reading a located table from the PDF's own words and rules."""
+"""Reading a located table from the PDF's own words and rules, and from its pixels where those fail."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harness.core.geometry import POINTS_PER_INCH, Box
 from harness.core.task import Store
+from harness.core.text import Rule, Word
+from harness.ocr import Print, read_image
 from harness.pdf.document import Pdf
+from harness.pdf.drawings import segments_to_rules
+from harness.pdf.page import Page
 from harness.tables.grid import Piece, Reading, read_grid
 from harness.tables.located import Located
 
+_OCR_DPI = 300
+_MAX_OCR_PIXELS = 4000  # on the longer side
+_MIN_PICTURE_SHARE = 0.5  # of a region, that an image of the table covers
+_MAX_WORDS_SHARE = 0.02  # of such an image, under words of the text layer
+_MAX_GARBLED_SHARE = 0.3  # of the words, beyond which none is believed
+_SHADE_SLACK = 1.0  # in points, between shades that abut
+
 
 def read_text_layer(pdf: Pdf, located: Located, store: Store) -> Reading:
-    frames = [pdf.upright(region) for region in located.regions]
-    return read_grid([Piece(page.words_in(box), page.rules_in(box)) for page, box in frames])
+    """The reading's notes say on which pages the text layer was not enough."""
+    read = [_read_piece(*pdf.upright(region), store, located.table_id) for region in located.regions]
+    notes = dict.fromkeys(note for _, found in read for note in found)
+    return replace(read_grid([piece for piece, _ in read]), notes=tuple(notes))
+
+
+def _read_piece(page: Page, box: Box, store: Store, subject: str) -> tuple[Piece, list[str]]:
+    words, fonts = page.proofread_words_in(box)
+    where = f"page {page.number}"
+    if page.text_is_hidden or _is_picture(page, box, words):
+        return Piece(*_ocr(page, box, store, subject)), [
+            f"{where}: the table is a scan or an image, so it was read by OCR"
+        ]
+    rules = page.rules_in(box) + _shade_edges([s.clip(box) for s in page.drawing.shades if s.clip(box).area])
+    garbled = sum(word.garbled for word in words)
+    if garbled > _MAX_GARBLED_SHARE * len(words):
+        note = f"{where}: the text layer is garbled, so the table was read by OCR"
+        return Piece(_ocr(page, box, store, subject).words, rules), [note]
+    notes = [
+        f"{where}: font {font} garbles the text layer, so its glyphs were read from pixels"
+        for font in sorted(fonts)
+    ]
+    return Piece([_reread(w, page, store, subject) if w.garbled else w for w in words], rules), notes
+
+
+def _is_picture(page: Page, box: Box, words: Sequence[Word]) -> bool:
+    """Whether the table is a scan, a pasted image or outlines, with at most its caption as text."""
+    parts = [part for image in page.images if not (part := image.clip(box)).is_empty]
+    covered = sum(part.area for part in parts)
+    written = sum(word.box.area for word in words if any(part.holds_centre(word.box) for part in parts))
+    return not words or (covered >= _MIN_PICTURE_SHARE * box.area and written <= _MAX_WORDS_SHARE * covered)
+
+
+def _ocr(page: Page, box: Box, store: Store, subject: str) -> Print:
+    box = box.clip(page.box)
+    if box.is_empty:
+        return Print([], [])
+    dpi = min(_OCR_DPI, _MAX_OCR_PIXELS * POINTS_PER_INCH / max(box.width, box.height))
+    return read_image(page.render(box, dpi), dpi, store, subject).moved(box.x0, box.y0)
+
+
+def _reread(word: Word, page: Page, store: Store, subject: str) -> Word:
+    text = "".join(found.text for found in _ocr(page, word.box.grow(word.size / 10), store, subject).words)
+    return replace(word, text=text or word.text)
+
+
+def _shade_edges(shades: Sequence[Box]) -> list[Rule]:
+    """Where a band of shading begins or ends, it parts rows as a rule does."""
+    edges = []
+    for shade in shades:
+        for y, outside in ((shade.y0, shade.y0 - _SHADE_SLACK), (shade.y1, shade.y1 + _SHADE_SLACK)):
+            if not any(
+                other.y0 <= outside <= other.y1 and other.x0 <= shade.mid_x <= other.x1 for other in shades
+            ):
+                edges.append(Box(shade.x0, y, shade.x1, y))
+    return segments_to_rules(edges)

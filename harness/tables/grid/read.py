@@ -1,43 +1,61 @@
 """The steps of the grid builder, in order."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
 
-from harness.core.text import Word
-from harness.tables.grid.reading import Piece, Reading
+from harness.tables.grid.columns import column_extents, find_gutters, place
+from harness.tables.grid.depth import header_depth
+from harness.tables.grid.frame import frame
+from harness.tables.grid.header import name_columns
+from harness.tables.grid.join import Part, adds_columns, join_below, join_beside, repeats
+from harness.tables.grid.phrases import Line, words_to_phrases
+from harness.tables.grid.reading import Piece, Reading, Strain
+from harness.tables.grid.rows import read_rows
+from harness.tables.grid.ruling import Ruling
+from harness.tables.grid.text import conventional
+
+_MIN_CONFIDENCE = 0.8  # of a word that OCR is sure of
 
 
 def read_grid(pieces: Sequence[Piece]) -> Reading:
     """One table from its pieces in reading order."""
-    grid: list[list[str]] = []
-    caption, notes = [], []
+    whole: Part | None = None
+    captions, footnotes = [], []
+    unsure: set[str] = set()
     for piece in pieces:
-        lines: list[list[Word]] = []
-        for word in sorted(piece.words, key=lambda w: w.baseline):
-            if not lines or word.baseline - lines[-1][0].baseline > word.size / 2:
-                lines.append([])
-            lines[-1].append(word)
-        phrased = []
-        for line in lines:
-            phrases: list[list[Word]] = []
-            for word in sorted(line, key=lambda w: w.box.x0):
-                if not phrases or word.box.x0 - phrases[-1][-1].box.x1 > 0.7 * word.size:
-                    phrases.append([])
-                phrases[-1].append(word)
-            phrased.append([(p[0].box.x0, p[-1].box.x1, " ".join(w.text for w in p)) for p in phrases])
-        while phrased and (len(phrased[0]) == 1 or re.match(r"(?i)tab(le|\.)", phrased[0][0][2])):
-            caption += [p[2] for p in phrased.pop(0)]
-        while phrased and len(phrased[-1]) == 1:
-            notes.insert(0, phrased.pop()[0][2])
-        if phrased:
-            widest = max(phrased, key=len)
-            for spans in phrased:
-                row = [""] * len(widest)
-                for x0, x1, text in spans:
-                    overlaps = [min(x1, b) - max(x0, a) for a, b, _ in widest]
-                    column = overlaps.index(max(overlaps))
-                    row[column] = f"{row[column]} {text}".strip()
-                grid.append(row)
-    width = max(map(len, grid), default=0)
-    grid = [row + [""] * (width - len(row)) for row in grid]
-    return Reading(grid[0] if grid else [], grid[1:], " ".join(caption), " ".join(notes))
+        words = [word for word in piece.words if word.text and word.size > 0]
+        if not words:
+            continue
+        ruling = Ruling.of(piece.rules, words, em=median(word.size for word in words))
+        framed = frame(words_to_phrases(words, ruling, ruling.em), ruling)
+        captions.append(framed.caption)
+        footnotes.append(framed.footnotes)
+        if framed.lines:
+            words = [word for line in framed.lines for phrase in line for word in phrase.words]
+            unsure |= {conventional(w.text) for w in words if w.garbled or w.confidence < _MIN_CONFIDENCE}
+            em = median(word.size for word in words)
+            whole = _add_piece(whole, framed.lines, replace(ruling, em=em))
+    caption, notes = next(filter(None, captions), ""), " ".join(dict.fromkeys(filter(None, footnotes)))
+    if not whole:
+        return Reading(caption=caption, footnotes=notes)
+    headers, *rows = ([conventional(text) for text in row] for row in (whole.headers, *whole.rows))
+    return Reading(headers, rows, caption, notes, strain=whole.strain, unsure=frozenset(unsure))
+
+
+def _add_piece(whole: Part | None, lines: Sequence[Line], ruling: Ruling) -> Part:
+    part = _read_part(lines, header_depth(lines, ruling), ruling)
+    if not whole:
+        return part
+    if adds_columns(whole, part):
+        return join_beside(whole, part)
+    return join_below(whole, part if repeats(part.headers, whole.headers) else _read_part(lines, 0, ruling))
+
+
+def _read_part(lines: Sequence[Line], depth: int, ruling: Ruling) -> Part:
+    gutters = find_gutters(lines, depth, ruling)
+    entries = place(lines, gutters, ruling.em)
+    extents = column_extents(entries, gutters)
+    headers, guessed = name_columns(entries[:depth], extents, ruling)
+    rows, strain = read_rows(entries[depth:], extents, ruling)
+    return Part(headers, rows, extents, strain + Strain(guessed_spans=guessed, pieces=1))

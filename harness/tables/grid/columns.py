@@ -1,0 +1,221 @@
+"""Finding the gutters between columns, and setting each phrase in its columns."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from harness.core.geometry import Box
+from harness.tables.grid.phrases import Line, Phrase, merge
+from harness.tables.grid.ruling import Ruling
+
+_MIN_RULED_SHARE = 0.5  # of the lines, that a rule between columns runs past
+_MIN_SUPPORT = 0.6  # rows with a cell on both sides of a gutter, over rows that run across it
+_LONE_WEIGHT = 0.25  # of a phrase that has its line to itself, and may well be a heading
+
+# In ems.
+_MAX_STAGGER = 0.8  # between the baselines of cells that stand side by side
+_MIN_UNHEADED_GAP = 1.2  # between columns that share one header
+_ALIGNED = 0.12
+_MIN_TIGHT_GAP = 0.36  # wider than most spaces
+
+_SECOND_HALF = re.compile(r"[(\[±%*†‡–/]|to\b|-\s|\^\{|-$")
+_LIST_MARK = re.compile(r"[•▪◦●·➢❖◆■□–-]|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]")
+
+
+@dataclass(frozen=True)
+class Gutter:
+    x0: float
+    x1: float
+    ruled: bool = False
+
+    @property
+    def x(self) -> float:
+        return (self.x0 + self.x1) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One line of one cell."""
+
+    phrase: Phrase
+    first: int
+    last: int
+    """The columns that its text lies in."""
+
+    @property
+    def box(self) -> Box:
+        return self.phrase.box
+
+    @property
+    def text(self) -> str:
+        return self.phrase.text
+
+    @property
+    def columns(self) -> range:
+        return range(self.first, self.last + 1)
+
+
+def find_gutters(lines: Sequence[Line], header_lines: int, ruling: Ruling) -> list[Gutter]:
+    """Start from every dip in the text's coverage, and drop the least gutter-like until all are sound."""
+    layout = _Layout(lines, header_lines, ruling.em)
+    ruled = _ruled_gutters(lines, ruling)
+    dips = [dip for dip in layout.dips() if not any(dip.x0 - 1 <= rule.x <= dip.x1 + 1 for rule in ruled)]
+    gutters = sorted(ruled + dips, key=lambda gutter: gutter.x)
+    faults: dict[tuple[float, Gutter, float], tuple[float, ...]] = {}
+    while gutters:
+        edges = [-np.inf, *(gutter.x for gutter in gutters), np.inf]
+        trios = list(zip(edges, gutters, edges[2:], strict=False))
+        faults |= {
+            trio: layout.fault(*trio, mostly_ruled=len(ruled) > 1) for trio in trios if trio not in faults
+        }
+        worst = max(trios, key=faults.__getitem__)
+        if not faults[worst]:
+            break
+        gutters.remove(worst[1])
+    return gutters
+
+
+def _ruled_gutters(lines: Sequence[Line], ruling: Ruling) -> list[Gutter]:
+    passed: dict[float, set[int]] = {}
+    for rule in sorted(ruling.down):
+        x = next((x for x in passed if abs(x - rule.mid_x) <= ruling.em / 3), rule.mid_x)
+        passed.setdefault(x, set()).update(
+            index for index, line in enumerate(lines) if rule.y0 < line[0].box.mid_y < rule.y1
+        )
+    boxes = [phrase.box for line in lines for phrase in line]
+    left, right = min(box.x1 for box in boxes), max(box.x0 for box in boxes)
+    gutters = []
+    for x, indices in passed.items():
+        crossed = sum(box.x0 < x < box.x1 for box in boxes)
+        if (
+            left - 1 < x < right + 1
+            and indices
+            and (len(indices) >= _MIN_RULED_SHARE * len(lines) or not crossed)
+        ):
+            gutters.append(Gutter(x, x, ruled=True))
+    return gutters
+
+
+class _Layout:
+    """The phrases as arrays."""
+
+    def __init__(self, lines: Sequence[Line], header_lines: int, em: float) -> None:
+        self.em = em
+        self.phrases = [phrase for line in lines for phrase in line]
+        self.x0, self.x1, self.y = np.array([(p.box.x0, p.box.x1, p.baseline) for p in self.phrases]).T
+        self.heading = np.array([index < header_lines for index, line in enumerate(lines) for _ in line])
+        lone = np.array([len(line) == 1 for line in lines for _ in line])
+        self.weight = np.where(lone | self.heading, _LONE_WEIGHT, 1.0)
+
+    def dips(self) -> Iterator[Gutter]:
+        xs = np.unique(np.concatenate([self.x0, self.x1]))
+        middles = (xs[:-1] + xs[1:])[:, None] / 2
+        cover = ((self.x0 < middles) & (middles < self.x1)) @ self.weight
+        plateaus = [(level, list(at)) for level, at in groupby(range(len(cover)), cover.__getitem__)]
+        for (before, _), (level, at), (after, _) in zip(plateaus, plateaus[1:], plateaus[2:], strict=False):
+            if before > level < after:
+                yield Gutter(float(xs[at[0]]), float(xs[at[-1] + 1]))
+
+    def fault(self, start: float, gutter: Gutter, stop: float, *, mostly_ruled: bool) -> tuple[float, ...]:
+        """Empty for a sound gutter between `start` and `stop`. The greater of two faults is the graver."""
+        slack = self.em / 5 if gutter.ruled else 0
+        left = np.flatnonzero((self.x0 >= start - slack) & (self.x1 <= gutter.x + slack))
+        right = np.flatnonzero((self.x0 >= gutter.x - slack) & (self.x1 <= stop + slack))
+        across = (self.x0 < gutter.x) & (gutter.x < self.x1)
+        crossing = float(self.weight[across].sum())
+        weakness = (-1.0 if gutter.ruled else crossing, gutter.x0 - gutter.x1)
+        if not left.size or not right.size:
+            return (3, *weakness)
+        if gutter.ruled:
+            return ()
+        level = np.abs(self.y[left, None] - self.y[right]) <= _MAX_STAGGER * self.em
+        pairs = [(left[i], right[level[i].argmax()]) for i in np.flatnonzero(level.any(axis=1))]
+        if not pairs:
+            return (2, *weakness)
+        if len(pairs) < _MIN_SUPPORT * crossing:
+            return (1, crossing / len(pairs))
+        headed = any(self.heading[a] and self.heading[b] for a, b in pairs)
+        if not headed and self._is_within_cells(pairs, across, left, right, mostly_ruled):
+            return (0, *weakness)
+        return ()
+
+    def _is_within_cells(
+        self,
+        pairs: Sequence[tuple[int, int]],
+        across: np.ndarray,
+        left: np.ndarray,
+        right: np.ndarray,
+        mostly_ruled: bool,
+    ) -> bool:
+        """Whether a gap that the header does not share parts the halves of cells, as in `12  (34%)`."""
+        if 2 * sum(
+            bool(_SECOND_HALF.match(self.phrases[b].text)) and not self.heading[right].any() for _, b in pairs
+        ) > len(pairs):
+            return True
+        if all(_LIST_MARK.fullmatch(self.phrases[a].text) for a, _ in pairs) and not self.heading[left].any():
+            return True
+        if self.heading[right].any() and not self.heading[left].any() and not across.any():
+            return False
+        gap = float(np.median([self.x0[b] - self.x1[a] for a, b in pairs]))
+        scarce = len(pairs) <= 2 and min(left.size, right.size) <= 2 and max(left.size, right.size) > 4
+        narrow = gap < _MIN_UNHEADED_GAP * self.em and bool(across.any())
+        return narrow or scarce or (mostly_ruled and bool((across & ~self.heading).any()))
+
+
+def place(lines: Sequence[Line], gutters: Sequence[Gutter], em: float) -> list[list[Entry]]:
+    """Each line as entries: phrases are cut where cells crowd each other, and joined within a column."""
+    xs = [gutter.x for gutter in gutters]
+    boxes = [phrase.box for line in lines for phrase in line]
+    placed = []
+    for line in lines:
+        entries: list[Entry] = []
+        for phrase in (part for whole in line for part in _cut(whole, gutters, boxes, len(line), em)):
+            inset = min(em / 4, phrase.box.width / 2)
+            first, last = bisect_right(xs, phrase.box.x0 + inset), bisect_left(xs, phrase.box.x1 - inset)
+            if entries and entries[-1].last >= first:
+                before = entries[-1]
+                if before.first < first and phrase.box.x0 - before.box.x1 > em:
+                    entries[-1] = Entry(before.phrase, before.first, first - 1)
+                elif first < last and phrase.box.x0 - before.box.x1 > em:
+                    first += 1
+                else:
+                    phrase, first = merge([entries.pop().phrase, phrase]), before.first
+            entries.append(Entry(phrase, first, max(first, last)))
+        placed.append(entries)
+    return placed
+
+
+def _cut(
+    phrase: Phrase, gutters: Sequence[Gutter], boxes: Sequence[Box], company: int, em: float
+) -> Iterator[Phrase]:
+    crossed = [gutter for gutter in gutters if phrase.box.x0 < gutter.x < phrase.box.x1]
+    start = 0
+    for index, (left, right) in enumerate(pairwise(phrase.words) if crossed else (), 1):
+        gutter = next((g for g in crossed if left.box.x1 <= g.x1 + 1 and right.box.x0 >= g.x0 - 1), None)
+        if not gutter:
+            continue
+        wide = right.box.x0 - left.box.x1 >= _MIN_TIGHT_GAP * em
+        flush = sum(abs(box.x0 - right.box.x0) <= _ALIGNED * em for box in boxes) >= 2
+        figures = phrase.part(index - 1, index).is_value and phrase.part(index, index + 1).is_value
+        if wide + flush + figures + (company > 1) >= 2 + (not wide and not flush):
+            yield phrase.part(start, index)
+            start = index
+            crossed.remove(gutter)
+    yield phrase.part(start) if start else phrase
+
+
+def column_extents(lines: Sequence[Sequence[Entry]], gutters: Sequence[Gutter]) -> list[Box]:
+    """The bounds of what lies in each column alone."""
+    whole = Box.around(entry.box for line in lines for entry in line)
+    edges = [whole.x0, *(gutter.x for gutter in gutters), whole.x1]
+    return [
+        Box.around(
+            [entry.box for line in lines for entry in line if entry.first == entry.last == column]
+            or [whole._replace(x0=x0, x1=x1)]
+        )
+        for column, (x0, x1) in enumerate(pairwise(edges))
+    ]

@@ -1,0 +1,160 @@
+"""Telling a table's own lines from its caption, its footnotes and its "continued" notices."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.core.geometry import Box
+from harness.pdf.labels import is_continuation_notice, parse_label
+from harness.tables.grid.phrases import Line, Phrase, to_lines
+from harness.tables.grid.ruling import Ruling
+from harness.tables.grid.text import join_lines
+
+_MIN_FRAME_SHARE = 0.8  # of the width of the cells, that a rule above or below them all must have
+_MIN_PROSE_SHARE = 0.55  # of the table's width, filled by one phrase
+
+# In ems.
+_MIN_COLUMN_GAP = 1.5  # wider than any space in justified prose
+_MAX_LEADING = 1.7
+_MAX_INDENT = 2.5
+
+_NOTE = re.compile(r"\^\{|[*†‡§¶#]|(?i:notes?|sources?|abbreviations?|legend|key)\s?[:.]|[a-z1-9][.)]? [A-Z]")
+
+
+@dataclass(frozen=True)
+class Framed:
+    caption: str
+    lines: list[Line]
+    footnotes: str
+
+
+def frame(phrases: Sequence[Phrase], ruling: Ruling) -> Framed:
+    inside, margin = _split_margin(phrases, ruling)
+    lines = [line for line in to_lines(inside) if not is_continuation_notice(_text(line))]
+    tabular = [phrase.box for line in lines if _is_tabular(line) and not _is_caption(line) for phrase in line]
+    if not lines:
+        return Framed("", [], "")
+    extent = Box.around(tabular or [phrase.box for line in lines for phrase in line])
+    bars = [bar.mid_y for bar in ruling.levels() if bar.overlap_x(extent) >= _MIN_FRAME_SHARE * extent.width]
+    start = _first_line(lines, bars, extent)
+    stop = start + _line_count(lines[start:], bars, extent)
+    caption, notes = lines[:start], lines[stop:]
+    if not any(map(_is_caption, caption)):
+        below, notes = _split_caption(to_lines(margin) + notes)
+        caption = below + caption
+    return Framed(join_lines(map(_text, caption)), lines[start:stop], join_lines(map(_text, notes)))
+
+
+def _text(line: Line) -> str:
+    return " ".join(phrase.text for phrase in line)
+
+
+def _is_caption(line: Line) -> bool:
+    label = parse_label(" ".join(word.plain for phrase in line for word in phrase.words))
+    return bool(label and (label.number or not _is_tabular(line)))
+
+
+def _is_tabular(line: Line) -> bool:
+    """Whether the line has cells side by side, as against a mark or a label before prose."""
+    if len(line) > 1 and len(line[0].words) == 1 and _NOTE.fullmatch(line[0].words[0].text[:2].strip()):
+        line = line[1:]
+    gaps = [(right.box.x0 - left.box.x1) / left.size for left, right in zip(line, line[1:], strict=False)]
+    return bool(gaps) and (max(gaps) >= _MIN_COLUMN_GAP or 2 * sum(p.is_value for p in line) >= len(line))
+
+
+def _split_margin(phrases: Sequence[Phrase], ruling: Ruling) -> tuple[list[Phrase], list[Phrase]]:
+    """Set apart a caption that stands beside the rules, with the notes under it."""
+    if ruling.across:
+        widest = max(ruling.levels(), key=lambda level: level.width)
+        for margin in (
+            [phrase for phrase in phrases if phrase.box.x1 < widest.x0],
+            [phrase for phrase in phrases if phrase.box.x0 > widest.x1],
+        ):
+            if margin and _is_caption(first := to_lines(margin)[0]) and len(to_lines(margin)) > 1:
+                rest = [phrase for phrase in phrases if phrase not in margin]
+                if rest and first[0].box.y1 > min(widest.y0, *(p.box.y0 for p in rest)) - ruling.em:
+                    return rest, margin
+    return list(phrases), []
+
+
+def _first_line(lines: Sequence[Line], bars: Sequence[float], extent: Box) -> int:
+    """The index of the table's first line, after the caption and whatever else is above it."""
+    labelled = next((index for index, line in enumerate(lines[:4]) if _is_caption(line)), None)
+    if labelled and sum(map(_is_tabular, lines[:labelled])) > 1:
+        labelled = None
+    start = 0 if labelled is None else labelled + 1
+    cells = next((index for index in range(start, len(lines)) if _is_tabular(lines[index])), len(lines) - 1)
+    top = lines[start - 1][0].baseline if start else float("-inf")
+    bar = next((y for y in bars if top < y < lines[cells][0].baseline), None)
+    if bar is not None:
+        return next(index for index, line in enumerate(lines) if line[0].baseline > bar)
+    while start and start < cells and _goes_on(lines[start - 1], lines[start], lines[labelled or 0], extent):
+        start += 1
+    return start
+
+
+def _goes_on(above: Line, line: Line, first: Line, extent: Box) -> bool:
+    """Whether `line` belongs to the caption that opens with `first`."""
+    box, opening, em = Box.around(p.box for p in line), Box.around(p.box for p in first), line[0].size
+    aligned = abs(box.x0 - opening.x0) <= _MAX_INDENT * em or abs(box.mid_x - opening.mid_x) <= em
+    close = line[0].baseline - above[0].baseline <= _MAX_LEADING * em
+    return box.width >= _MIN_PROSE_SHARE * extent.width or (aligned and close)
+
+
+def _line_count(lines: Sequence[Line], bars: Sequence[float], extent: Box) -> int:
+    """How many of the lines are the table's, before the footnotes or a caption below."""
+    count = next((i for i, line in enumerate(lines) if i > 1 and _opens_caption_below(line)), len(lines))
+    last = max((index for index in range(count) if _is_tabular(lines[index])), default=count - 1)
+    for bar in reversed(bars):
+        above = sum(line[0].baseline < bar for line in lines[:count])
+        if above <= last and not _are_notes(lines[above:count], extent):
+            break
+        if above > 1:
+            count, last = above, max((i for i in range(above) if _is_tabular(lines[i])), default=above - 1)
+            if not _are_notes(lines[last + 1 : count], extent):
+                return count
+    return next(
+        (i for i in range(last + 1, count) if _opens_notes(lines[i - 1], lines[i], extent)),
+        count,
+    )
+
+
+def _opens_caption_below(line: Line) -> bool:
+    return _is_caption(line) and ((len(line) <= 2 and not line[-1].is_value) or not _is_tabular(line))
+
+
+def _are_notes(lines: Sequence[Line], extent: Box) -> bool:
+    if not lines:
+        return False
+    opening = lines[0]
+    if _NOTE.match(_text(opening)) and not any(phrase.is_value for phrase in opening[1:]):
+        return 2 * sum(len(line) > 2 for line in lines) <= len(lines)
+    return (
+        _is_prose(opening, extent)
+        and 2 * sum(map(_is_tabular, lines)) < len(lines)
+        and (not _is_tabular(lines[-1]) or bool(_NOTE.match(_text(lines[-1]))))
+    )
+
+
+def _is_prose(line: Line, extent: Box) -> bool:
+    box = Box.around(phrase.box for phrase in line)
+    at_left = box.x0 - extent.x0 <= _MAX_INDENT * line[0].size
+    return at_left and not _is_tabular(line) and box.width >= _MIN_PROSE_SHARE * extent.width
+
+
+def _opens_notes(above: Line, line: Line, extent: Box) -> bool:
+    apart = line[0].baseline - above[0].baseline > _MAX_LEADING * line[0].size
+    at_left = line[0].box.x0 - extent.x0 <= _MAX_INDENT * line[0].size
+    return apart or _is_prose(line, extent) or (at_left and bool(_NOTE.match(_text(line))))
+
+
+def _split_caption(lines: Sequence[Line]) -> tuple[list[Line], list[Line]]:
+    """The paragraph that opens with a label, and the other lines."""
+    start = stop = next((index for index, line in enumerate(lines) if _is_caption(line)), len(lines))
+    while stop < len(lines):
+        line = lines[stop]
+        step = line[0].baseline - lines[stop - 1][0].baseline
+        if stop > start and (not 0 < step <= _MAX_LEADING * line[0].size or _NOTE.match(_text(line))):
+            break
+        stop += 1
+    return list(lines[start:stop]), [*lines[:start], *lines[stop:]]

@@ -1,0 +1,71 @@
+"""Joining the pieces of a table that is continued on another page or column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rapidfuzz import fuzz
+
+from harness.core.geometry import Box
+from harness.tables.grid.reading import Strain
+
+_MIN_LIKENESS = 80  # out of 100, between texts that repeat each other
+
+
+@dataclass(frozen=True)
+class Part:
+    """The grid of one piece."""
+
+    headers: list[str]
+    rows: list[list[str]]
+    extents: list[Box]
+    strain: Strain
+
+
+def repeats(headers: Sequence[str], earlier: Sequence[str]) -> bool:
+    """Whether a header says again, wholly or in part, what an earlier one said."""
+    said = " ".join(earlier).lower()
+    names = [name.lower().split(" / ")[-1] for name in headers if name]
+    again = sum(len(name) for name in names if fuzz.partial_ratio(name, said) >= _MIN_LIKENESS)
+    return 2 * again > sum(map(len, names))
+
+
+def adds_columns(whole: Part, part: Part) -> bool:
+    """Whether the piece gives further columns for the same rows."""
+    if len(part.rows) != len(whole.rows) or part.headers == whole.headers or len(part.rows) < 2:
+        return False
+    return all(fuzz.ratio(a[0], b[0]) >= _MIN_LIKENESS for a, b in zip(whole.rows, part.rows, strict=True))
+
+
+def join_beside(whole: Part, part: Part) -> Part:
+    rows = [left + right[1:] for left, right in zip(whole.rows, part.rows, strict=True)]
+    return Part(
+        whole.headers + part.headers[1:], rows, whole.extents + part.extents[1:], whole.strain + part.strain
+    )
+
+
+def join_below(whole: Part, part: Part) -> Part:
+    """The rows of `part` under those of `whole`. The one with fewer columns is spread over the other's."""
+    if len(part.extents) > len(whole.extents):
+        headers, *rows = _spread([whole.headers, *whole.rows], whole.extents, part.extents)
+        whole = replace(whole, headers=headers, rows=rows, extents=part.extents)
+    rows = whole.rows + _spread(part.rows, part.extents, whole.extents)
+    return replace(whole, rows=rows, strain=whole.strain + part.strain)
+
+
+def _spread(rows: list[list[str]], own: Sequence[Box], wider: Sequence[Box]) -> list[list[str]]:
+    if len(own) == len(wider):
+        return rows
+    shifts = (0, wider[0].x0 - own[0].x0, wider[-1].x1 - own[-1].x1)
+    _, places = min(_nearest_columns(own, wider, shift) for shift in shifts)
+    return [[row[places.index(c)] if c in places else "" for c in range(len(wider))] for row in rows]
+
+
+def _nearest_columns(own: Sequence[Box], wider: Sequence[Box], shift: float) -> tuple[float, list[int]]:
+    """The total distance, and the column of `wider` for each of `own`, in order and no two the same."""
+    best: list[tuple[float, list[int]]] = [(0.0, [])] + [(float("inf"), [])] * len(own)
+    for column, target in enumerate(wider):
+        for count in range(len(own), 0, -1):
+            box, (cost, places) = own[count - 1], best[count - 1]
+            distance = min(abs(box.x0 + shift - target.x0), abs(box.mid_x + shift - target.mid_x))
+            best[count] = min(best[count], (cost + distance, [*places, column]))
+    return best[-1]

@@ -1,0 +1,246 @@
+"""Whether a line of text goes on from the one above it in the same cell, or opens a new cell.
+
+No one sign decides this, so each is given a weight, in log-odds, and the weights are summed.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from statistics import fmean, median
+
+from harness.core.geometry import Box
+from harness.tables.grid.columns import Entry
+from harness.tables.grid.ruling import Ruling
+from harness.tables.grid.text import is_number, open_brackets
+
+WEIGHTS = {
+    "prior": -1.0,
+    # The wording.
+    "left_open": 3.0,
+    "starts_small": 2.0,
+    "both_small": 1.0,
+    "starts_bracket": 2.5,
+    "starts_like_above": -1.0,
+    "both_values": -3.0,
+    "value_and_text": -1.0,
+    "ends_colon": -1.0,
+    # The type and its setting.
+    "would_have_fitted": -1.5,
+    "fills_column": 0.5,
+    "style_changes": -3.0,
+    "outdented": -2.0,
+    "indented": 0.0,
+    "span_changes": -1.0,
+    # The spacing.
+    "tighter_than_rows": 3.0,
+    "as_far_as_rows": -1.0,
+    "looser_than_tightest": -3.0,
+    "wide_leading": -2.0,
+    "staggered": 2.0,
+    # The rest of the two lines.
+    "values_beside": -3.0,
+    "line_is_sparse": 2.0,
+    "line_lacks_stub": 1.0,
+    "line_adds_cells": -1.0,
+    "line_is_heading": -1.0,
+    "neighbours_read_on": 1.0,
+    "neighbours_start_anew": -1.0,
+    # Rules, and the order of drawing.
+    "rows_are_ruled": 4.0,
+    "ruled_beside": 3.0,
+    "drawn_before_neighbours": 6.0,
+    "drawn_apart": -6.0,
+}
+
+# In ems.
+_MAX_LEADING = 2.6  # of a double-spaced manuscript
+_USUAL_LEADING = 1.35
+_MIN_INDENT = 0.3
+_MAX_STAGGER = 0.8
+
+_SPACING_TOLERANCE = 0.07  # the share by which two steps between lines differ and still look alike
+_MIN_RULED_SHARE = 0.7  # of the lines that surely open a row, under a rule
+_LEFT_OPEN = re.compile(
+    r"(?:\S[-–/]|[,;&+=±×(]|\b(?:and|or|of|in|to|for|with|the|by|on|at|from|an?|per|vs\.?|et|than|as|is|are))$"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Two entries of which one is right under the other, with no rule between."""
+
+    upper: Entry
+    lower: Entry
+
+    @property
+    def step(self) -> float:
+        return self.lower.phrase.baseline - self.upper.phrase.baseline
+
+    @property
+    def drawn_in_turn(self) -> bool:
+        return min(self.lower.phrase.order) == max(self.upper.phrase.order) + 1
+
+    @cached_property
+    def left_open(self) -> bool:
+        text = self.upper.text
+        return open_brackets(text) > 0 or open_brackets(self.lower.text) < 0 or bool(_LEFT_OPEN.search(text))
+
+    @cached_property
+    def starts_small(self) -> bool:
+        return self.lower.text[:2].islower() and self.lower.text[0].isascii() and self.lower.text[0].isalpha()
+
+    @cached_property
+    def starts_bracket(self) -> bool:
+        return self.lower.text[0] in "([±" and self.upper.text[0] not in "(["
+
+    @cached_property
+    def both_values(self) -> bool:
+        values = self.upper.phrase.is_value and self.lower.phrase.is_value
+        return values and not self.starts_bracket and not self.left_open
+
+    @property
+    def reads_on(self) -> bool:
+        return (
+            self.left_open or self.starts_bracket or (self.starts_small and not self.upper.text[0].islower())
+        )
+
+
+class Body:
+    """The lines of a table's body, and what is usual among them."""
+
+    def __init__(self, lines: Sequence[Sequence[Entry]], extents: Sequence[Box], ruling: Ruling) -> None:
+        self.extents, self.ruling, self.em = extents, ruling, ruling.em
+        self.lines = {line[0].phrase.line: line for line in lines}
+        stacked = list(_stacked(lines, self.em))
+        self.pairs = [pair for pair in stacked if not ruling.parts_down(pair.upper.box, pair.lower.box)]
+        self._ending_on: dict[int, list[Pair]] = {}
+        for pair in self.pairs:
+            self._ending_on.setdefault(pair.lower.phrase.line, []).append(pair)
+        self._tightest = min((p.step for p in stacked if p.step > 0.8 * self.em), default=self.em)
+        self._fullest = max(map(len, lines))
+        steps = [pair.step for pair in stacked if pair.both_values]
+        self._row_step = sorted(steps)[len(steps) // 4] if len(steps) > 1 else self._loose_step(stacked)
+        self.rows_are_ruled = self._are_rows_ruled(lines)
+        early = {pair.lower.phrase.line for pair in self.pairs if self._drawn_before_neighbours(pair)}
+        by_column = sum(p.both_values and p.drawn_in_turn for p in self.pairs) > max(2, len(steps) / 2)
+        self.drawn_by_cell = bool(early) and not by_column
+
+    def _loose_step(self, stacked: Sequence[Pair]) -> float | None:
+        """The step between rows in a table of text, if some lines stand further apart than others."""
+        nearest: dict[int, float] = {}
+        for pair in stacked:
+            nearest[pair.lower.phrase.line] = min(pair.step, nearest.get(pair.lower.phrase.line, pair.step))
+        loose = [step for step in nearest.values() if step > (1 + 2 * _SPACING_TOLERANCE) * self._tightest]
+        return median(loose) if len(loose) > len(nearest) / 10 else None
+
+    def _are_rows_ruled(self, lines: Sequence[Sequence[Entry]]) -> bool:
+        ruled = unruled = 0
+        for above, line in pairwise(lines):
+            pairs = self._ending_on.get(line[0].phrase.line, [])
+            if self.ruling.between(above[0].box.mid_y, line[0].box.mid_y):
+                ruled += 1
+            elif (
+                len(pairs) > 1 and 2 * len(pairs) > self._fullest and not any(pair.reads_on for pair in pairs)
+            ):
+                unruled += 1
+        return ruled > 0 and ruled >= _MIN_RULED_SHARE * (ruled + unruled) and ruled > len(lines) / 15
+
+    def _drawn_before_neighbours(self, pair: Pair) -> bool:
+        """Whether the lower line was drawn before a cell that stands higher, further right."""
+        if not pair.drawn_in_turn:
+            return False
+        lower = pair.lower.phrase
+        return any(
+            entry.first > pair.upper.last and entry.phrase.order[0] > lower.order[0]
+            for number in range(pair.upper.phrase.line - 3, lower.line)
+            for entry in self.lines.get(number, ())
+        )
+
+    def odds(self, pair: Pair) -> float:
+        """The log-odds that the two entries are lines of one cell."""
+        return sum(WEIGHTS[name] * value for name, value in self.signs(pair).items())
+
+    def signs(self, pair: Pair) -> dict[str, float]:
+        return {
+            "prior": 1,
+            **_wording(pair),
+            **self._setting(pair),
+            **self._spacing(pair),
+            **self._company(pair),
+        }
+
+    def _setting(self, pair: Pair) -> dict[str, float]:
+        upper, lower, em = pair.upper, pair.lower, self.em
+        column = Box.around(self.extents[upper.first : upper.last + 1])
+        spare = column.width - upper.box.width
+        shift = (lower.box.x0 - upper.box.x0) / em
+        aligned = min(abs(lower.box.mid_x - upper.box.mid_x), abs(lower.box.x1 - upper.box.x1)) < em / 5
+        end, start = upper.phrase.words[-1], lower.phrase.words[0]
+        return {
+            "would_have_fitted": spare > start.box.width + 1.5 * em and not pair.starts_bracket,
+            "fills_column": spare < start.box.width + em / 4 and len(upper.phrase.words) > 1,
+            "style_changes": end.bold != start.bold
+            or (all(w.italic for w in upper.phrase.words) and not any(w.italic for w in lower.phrase.words)),
+            "outdented": shift < -_MIN_INDENT and not aligned,
+            "indented": shift > _MIN_INDENT and not aligned,
+            "span_changes": upper.columns != lower.columns,
+        }
+
+    def _spacing(self, pair: Pair) -> dict[str, float]:
+        step, rows = pair.step, self._row_step
+        between = range(pair.upper.phrase.line + 1, pair.lower.phrase.line)
+        tighter = rows is not None and step < (1 - _SPACING_TOLERANCE) * rows
+        return {
+            "tighter_than_rows": tighter,
+            "as_far_as_rows": rows is not None and not tighter,
+            "looser_than_tightest": min(1, max(0, step / self._tightest - 1 - _SPACING_TOLERANCE / 2) * 6),
+            "wide_leading": min(2, max(0, step / self.em - _USUAL_LEADING) * 3),
+            "staggered": step < 1.6 * self.em and any(len(self.lines.get(number, ())) for number in between),
+        }
+
+    def _company(self, pair: Pair) -> dict[str, float]:
+        above, line = self.lines[pair.upper.phrase.line], self.lines[pair.lower.phrase.line]
+        beside = [other for other in self._ending_on[pair.lower.phrase.line] if other is not pair]
+        filled = {column for entry in above for column in entry.columns}
+        rules = self.ruling.between(pair.upper.box.mid_y, pair.lower.box.mid_y)
+        return {
+            "values_beside": any(other.both_values for other in beside),
+            "line_is_sparse": 1 - len(line) / self._fullest,
+            "line_lacks_stub": line[0].first > 0,
+            "line_adds_cells": any(entry.first not in filled for entry in line),
+            "line_is_heading": len(line) == 1 and line[0].first == 0 and line[0].text[0].isupper(),
+            "neighbours_read_on": fmean(other.reads_on for other in beside) if beside else 0,
+            "neighbours_start_anew": any(not o.reads_on and not o.starts_small for o in beside),
+            "rows_are_ruled": self.rows_are_ruled,
+            "ruled_beside": bool(rules),
+            "drawn_before_neighbours": self.drawn_by_cell and self._drawn_before_neighbours(pair),
+            "drawn_apart": self.drawn_by_cell and not pair.drawn_in_turn,
+        }
+
+
+def _wording(pair: Pair) -> dict[str, float]:
+    upper, lower = pair.upper, pair.lower
+    return {
+        "left_open": pair.left_open,
+        "starts_small": pair.starts_small and not upper.text[0].islower(),
+        "starts_bracket": pair.starts_bracket,
+        "starts_like_above": upper.text[:3] == lower.text[:3],
+        "both_values": pair.both_values,
+        "value_and_text": is_number(upper.text) != is_number(lower.text),
+        "ends_colon": upper.text[-1] == ":",
+        "both_small": pair.starts_small and upper.text[0].islower(),
+    }
+
+
+def _stacked(lines: Sequence[Sequence[Entry]], em: float) -> Iterator[Pair]:
+    lowest: dict[int, Entry] = {}
+    for line in lines:
+        for entry in line:
+            above = {lowest[column] for column in entry.columns if column in lowest}
+            upper = max(above, key=lambda other: (other.phrase.line, -other.first), default=None)
+            alone = upper and sum(e.first <= upper.last and e.last >= upper.first for e in line) == 1
+            if upper and alone and entry.phrase.baseline - upper.phrase.baseline <= _MAX_LEADING * em:
+                yield Pair(upper, entry)
+        lowest |= {column: entry for entry in line for column in entry.columns}
