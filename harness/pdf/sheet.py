@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from harness.core.geometry import Box
+from harness.core.geometry import Box, Turn
 from harness.pdf.captions import DetectedCaption, lines_to_captions
 from harness.pdf.drawings import Drawing
 from harness.pdf.furniture import Furniture
@@ -13,9 +13,23 @@ from harness.pdf.lines import Line, same_size
 from harness.pdf.page import Page
 from harness.pdf.prose import BodyStyle, Paragraph, body_style, lines_to_paragraphs
 
+SIDEWAYS: tuple[Turn, ...] = (90, 270, 180)
+
+_MIN_SIDEWAYS_WORDS = 12
+"""Fewer are an axis title or a stamp in the margin, unless they are a caption."""
 _BACKDROP_SHARE = 0.8
 """A picture or tint over this much of the page lies behind its content."""
 _MAX_ICON_EMS = 2.5
+
+
+def upright_frames(page: Page) -> list[Page]:
+    """The page as it is displayed, and then turned each other way that its text runs."""
+    turned = [page.turned(turn) for turn in SIDEWAYS]
+    return [page.turned(0)] + [
+        frame
+        for frame in turned
+        if len(frame.words) >= _MIN_SIDEWAYS_WORDS or any(parse_label(line.text) for line in frame.lines)
+    ]
 
 
 @dataclass(frozen=True)

@@ -110,11 +110,7 @@ def _holds_rows(band: Box, sheet: Sheet, uprights: Sequence[Box]) -> bool:
     if band.height < em / 2:
         return True
     lines = sheet.lines_in(band.grow(-em / 2, 0))
-    walls = [
-        box
-        for box in uprights
-        if box.overlap_y(band) >= band.height - em / 2 and box.overlap_x(band) > -em / 2
-    ]
+    walls = _walls(band, uprights, em)
     if any(band.x0 + em < wall.mid_x < band.x1 - em for wall in walls):
         return True
     reach = band.grow(_MAX_OVERHANG * em, 0)

@@ -1,20 +1,17 @@
 """A document as upright sheets: from its text layer, or from its pixels where that is missing."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from harness.core.geometry import POINTS_PER_INCH, Turn
+from harness.core.geometry import POINTS_PER_INCH
 from harness.core.task import Store
 from harness.core.text import Word
 from harness.pdf.document import Pdf
 from harness.pdf.drawings import Drawing
 from harness.pdf.lines import Line, lines_to_rows, words_to_lines
 from harness.pdf.page import Page
-from harness.pdf.sheet import HouseStyle, Sheet
+from harness.pdf.sheet import SIDEWAYS, HouseStyle, Sheet, upright_frames
 
-_SIDEWAYS: tuple[Turn, ...] = (90, 270, 180)
-_MIN_SIDEWAYS_WORDS = 12
-"""Fewer are an axis title or a stamp in the margin."""
 _MAX_STAMP_WORDS = 40
 """A scan may carry this much real text, such as a library's download notice."""
 _MIN_SCAN_COVER = 0.6
@@ -37,7 +34,7 @@ def read_sheets(pdf: Pdf, document_id: str, store: Store, pulse: Callable[[], No
     """A sheet for each way that a page's text runs."""
     frames: list[_Frame] = []
     for page in pdf:
-        typeset = list(_typeset_frames(page))
+        typeset = [_Frame(frame, frame.lines) for frame in upright_frames(page)]
         if _needs_ocr(page, [word for frame in typeset for word in frame.page.words]):
             frames.append(_scanned_frame(page, store, f"{document_id} page {page.number}"))
         else:
@@ -49,14 +46,6 @@ def read_sheets(pdf: Pdf, document_id: str, store: Store, pulse: Callable[[], No
     running = [frame for frame in frames if frame.page.turn == 0 or frame is main[frame.page.number]]
     style = HouseStyle.of([(frame.lines, frame.page.box) for frame in running])
     return [Sheet(frame.page, frame.lines, style, frame.drawing) for frame in frames]
-
-
-def _typeset_frames(page: Page) -> Iterator[_Frame]:
-    yield _Frame(page, page.lines)
-    for turn in _SIDEWAYS:
-        turned = page.turned(turn)
-        if len(turned.words) >= _MIN_SIDEWAYS_WORDS:
-            yield _Frame(turned, turned.lines)
 
 
 def _needs_ocr(page: Page, words: Sequence[Word]) -> bool:
@@ -74,7 +63,7 @@ def _scanned_frame(page: Page, store: Store, subject: str) -> _Frame:
 
     dpi = min(_SCAN_DPI, _MAX_SCAN_EDGE * POINTS_PER_INCH / max(page.box.width, page.box.height))
     tried: list[tuple[float, _Frame]] = []
-    for turn in (page.turn, *_SIDEWAYS):
+    for turn in (page.turn, *SIDEWAYS):
         turned = page.turned(turn)
         words, rules = read_image(turned.render(turned.box, dpi), dpi, store, subject)
         in_order = [part.words[0] for row in lines_to_rows(Line.of([w]) for w in words) for part in row]

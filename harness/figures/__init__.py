@@ -1,0 +1,1 @@
+"""Finding figures with no model, and scoring them."""

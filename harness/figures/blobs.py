@@ -1,0 +1,93 @@
+"""The ink on a page that is not running text, caption or table, as boxes with paper around them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil, floor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.core.geometry import POINTS_PER_INCH, Box
+from harness.pdf.sheet import Sheet
+
+_MAX_EDGE = 1200
+"""Pixels. Up to this size a page is looked at with one pixel to a point."""
+_MIN_CONTRAST = 8
+"""Grey levels below the paper's at which a pixel is ink."""
+_MIN_PAPER = 200
+_MIN_GAP = 3
+"""Pixels of paper that part two blobs."""
+_MIN_ART_EMS = 1.5
+_MAX_TEXT_COVER = 0.3
+"""The share of a blob on a scan that words may cover if it is art."""
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Blob:
+    box: Box
+    is_art: bool
+    """Whether it has drawings or images, and not text alone."""
+
+
+class Ink:
+    """Where a sheet is inked. Pixels show what is really seen: clipped, and without white backgrounds."""
+
+    def __init__(self, sheet: Sheet, erased: Sequence[Box]) -> None:
+        page = sheet.page
+        self._sheet = sheet
+        self._scale = min(1.0, _MAX_EDGE / max(page.box.width, page.box.height))
+        grey = page.render(page.box, POINTS_PER_INCH * self._scale)
+        paper = _MIN_PAPER + int(np.bincount(grey[::4, ::4].ravel(), minlength=256)[_MIN_PAPER:].argmax())
+        self._mask: Mask = grey < paper - _MIN_CONTRAST
+        for box in erased:
+            self._mask[self._window(box)] = False
+
+    def blobs(self, within: Box) -> list[Blob]:
+        rows, cols = self._window(within)
+        boxes = [
+            Box(*(value / self._scale for value in box))
+            for box in _cut(self._mask[rows, cols], cols.start, rows.start)
+        ]
+        sheet = self._sheet
+        uprights = [r.box for r in sheet.drawing.rules if not r.horizontal and r.box.height > sheet.em]
+        drawn = [*sheet.page.images, *sheet.drawing.shapes, *sheet.drawing.shades, *uprights]
+        art = np.array([box for box in drawn if not sheet.is_backdrop(box)]).reshape(-1, 4)
+        return [Blob(box, self._is_art(box, art)) for box in boxes]
+
+    def _is_art(self, box: Box, art: NDArray[np.float64]) -> bool:
+        sheet = self._sheet
+        if min(box.width, box.height) < _MIN_ART_EMS * sheet.em:
+            return False
+        if ((art[:, :2] <= box[2:]) & (art[:, 2:] >= box[:2])).all(axis=1).any():
+            return True
+        text = sum(line.box.clip(box).area for line in sheet.lines)
+        return any(map(sheet.is_backdrop, sheet.page.images)) and text < _MAX_TEXT_COVER * box.area
+
+    def _window(self, box: Box) -> tuple[slice, slice]:
+        x0, y0, x1, y1 = (max(value * self._scale, 0) for value in box)
+        return slice(floor(y0), ceil(y1)), slice(floor(x0), ceil(x1))
+
+
+def _cut(mask: Mask, left: int, top: int) -> Iterator[tuple[int, int, int, int]]:
+    """Cut along blank rows and columns, again and again, until nothing parts."""
+    waiting = [(mask, left, top)]
+    while waiting:
+        part, x, y = waiting.pop()
+        rows, cols = _runs(part.any(axis=1)), _runs(part.any(axis=0))
+        if len(rows) > 1:
+            waiting += [(part[y0:y1], x, y + y0) for y0, y1 in rows]
+        elif len(cols) > 1:
+            waiting += [(part[:, x0:x1], x + x0, y) for x0, x1 in cols]
+        elif rows:
+            yield x + cols[0][0], y + rows[0][0], x + cols[0][1], y + rows[0][1]
+
+
+def _runs(inked: Mask | np.bool_) -> list[tuple[int, int]]:
+    at = np.flatnonzero(inked)
+    if not at.size:
+        return []
+    breaks = np.flatnonzero(np.diff(at) > _MIN_GAP)
+    starts, ends = [at[0], *at[breaks + 1]], [*at[breaks], at[-1]]
+    return [(int(start), int(end) + 1) for start, end in zip(starts, ends, strict=True)]

@@ -1,0 +1,129 @@
+"""The figure that belongs to each caption."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from harness.core.geometry import Box
+from harness.figures.blobs import Blob, Ink
+from harness.figures.gathering import Gatherer, distance
+from harness.pdf.captions import DetectedCaption
+from harness.pdf.sheet import Sheet
+from harness.tables.locate.body import widest_gap
+
+_Side = Literal["above", "beside", "below"]
+"""Where a figure stands, seen from its caption."""
+_SIDES: tuple[_Side, ...] = ("above", "beside", "below")
+_MARGIN_SHARE = 0.1
+"""Art that lies wholly this near the page's head or foot may be a logo."""
+_MAX_RULE_THICKNESS = 3.0
+_MIN_FIGURE_EMS = 1.5
+
+
+@dataclass(frozen=True)
+class CaptionSearch:
+    sheet: Sheet
+    area: Box
+    ink: Ink
+    gatherer: Gatherer
+    captions: Sequence[DetectedCaption]
+
+    def figures(self) -> dict[DetectedCaption, Box]:
+        """Art above a caption has first claim on it, then art beside or below it, and last text alone."""
+        found: dict[DetectedCaption, Box] = {}
+        for side, art_only in [*((side, True) for side in _SIDES), ("above", False)]:
+            for caption in self.captions:
+                if caption not in found and (
+                    box := self._figure(caption, side, art_only, list(found.values()))
+                ):
+                    found[caption] = box
+        return found
+
+    def _figure(self, caption: DetectedCaption, side: _Side, art_only: bool, taken: list[Box]) -> Box | None:
+        settings = self.gatherer.settings
+        gatherer = Gatherer([*self.gatherer.obstacles, *taken], settings)
+        blobs = [
+            blob
+            for window in self._windows(caption, side)
+            for blob in self.ink.blobs(window)
+            if not any(box.holds_centre(blob.box) for box in taken)
+        ]
+        seeds = [
+            blob.box
+            for blob in blobs
+            if (blob.is_art or not art_only) and self._faces(caption.bbox, blob.box, side, blobs, gatherer)
+        ]
+        if not seeds:
+            return None
+        seed = min(seeds, key=lambda box: distance(box, caption.bbox))
+
+        def reach(box: Box, blob: Blob) -> float:
+            if blob.is_art and not self._in_margin(blob.box):
+                # Panels in a row may stand far apart, as their column is all theirs.
+                return self.area.width if blob.box.overlap_y(box) > 0 else settings.panel_gap
+            if side == "above" and blob.box.y0 > box.y0 and blob.box.overlap_x(box) > 0:
+                return settings.panel_gap
+            is_rule = blob.box.height <= _MAX_RULE_THICKNESS and blob.box.width > box.width + self.sheet.em
+            return 0 if is_rule else settings.label_gap * (2 if blob.box.overlap_y(box) > 0 else 1)
+
+        box = gatherer.gather(seed, blobs, reach)
+        return box if min(box.width, box.height) >= _MIN_FIGURE_EMS * self.sheet.em else None
+
+    def _windows(self, caption: DetectedCaption, side: _Side) -> list[Box]:
+        box, area = caption.bbox, self.area
+        if side == "beside":
+            return [area._replace(x0=box.x1), area._replace(x1=box.x0)]
+        return [self._share(box, side)]
+
+    def _share(self, box: Box, side: _Side) -> Box:
+        """The part of the page on that side which is not over a caption that stands next to this one."""
+        window = self.area._replace(y1=box.y0) if side == "above" else self.area._replace(y0=box.y1)
+        for other in (caption.bbox for caption in self.captions):
+            if other.overlap_x(box) < 0 and -other.overlap_y(box) < self.gatherer.settings.label_gap:
+                left, right = sorted((box, other))
+                parting = self._parting(left, right, window)
+                window = window.clip(
+                    window._replace(x1=parting) if box is left else window._replace(x0=parting)
+                )
+        return window
+
+    def _parting(self, left: Box, right: Box, window: Box) -> float:
+        """The blank between two figures side by side that is nearest to the one between their captions."""
+        middle = (left.x1 + right.x0) / 2
+        near = [
+            b.box
+            for b in self.ink.blobs(window)
+            if b.is_art and -b.box.overlap_y(left) < self.gatherer.settings.panel_gap
+        ]
+        cut = [box for box in near if box.x0 < middle < box.x1]
+        edges = [x for box in cut for x in (box.x0, box.x1) if left.mid_x < x < right.mid_x]
+        return min(edges, key=lambda x: abs(x - middle), default=middle)
+
+    def _faces(self, caption: Box, box: Box, side: _Side, blobs: Sequence[Blob], gatherer: Gatherer) -> bool:
+        """Whether nothing but labels stands between a caption and a blob."""
+        gap = gatherer.settings.panel_gap
+        if side == "beside":
+            between = Box(
+                min(caption.x1, box.x1),
+                max(caption.y0, box.y0),
+                max(caption.x0, box.x0),
+                min(caption.y1, box.y1),
+            )
+            return between.height > 0 and between.width <= 2 * gap and gatherer.is_clear(between)
+        x0, x1 = max(caption.x0, box.x0), min(caption.x1, box.x1)
+        if x1 <= x0:
+            # A short caption at the margin may end before a centred figure begins.
+            x0, x1 = caption.x0, box.mid_x
+            if not 0 < x1 - x0 < self.sheet.body.measure:
+                return False
+        between = Box(x0, min(caption.y1, box.y1), x1, max(caption.y0, box.y0))
+        labels = [blob.box for blob in blobs if between.holds_centre(blob.box)]
+        return (
+            widest_gap(labels, between.y0, between.y1) <= gap
+            and gatherer.is_clear(between)
+            and not self._in_margin(box)
+        )
+
+    def _in_margin(self, box: Box) -> bool:
+        page = self.sheet.page.box
+        return box.y1 < _MARGIN_SHARE * page.height or box.y0 > (1 - _MARGIN_SHARE) * page.height

@@ -1,0 +1,170 @@
+"""The figures of a page."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from harness.core.geometry import Box, Region, Turn
+from harness.figures.blobs import Ink
+from harness.figures.captioned import CaptionSearch
+from harness.figures.gathering import Gatherer
+from harness.figures.settings import FigureSettings
+from harness.pdf.document import Pdf
+from harness.pdf.page import Page
+from harness.pdf.sheet import HouseStyle, Sheet, upright_frames
+from harness.tables.locate.pieces import Piece
+from harness.tables.locate.tight import find_tables
+
+__all__ = ["Figure", "FigureSettings", "find_figures", "house_style"]
+
+_STYLE_PAGES = 12
+_HEAD_SHARE = 0.12
+"""How far down the page the rule under a running head may lie."""
+_MIN_HEAD_RULE = 0.6
+"""Its length, as a share of the page's width."""
+_GLYPH_OVERHANG = 1.5
+"""Points by which ink may pass a line's box."""
+_MAX_TEXT_COVER = 0.25
+"""The share of uncaptioned art that text may cover. More makes it a box of text."""
+_MIN_SHAPES = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figure:
+    """On the page as it is displayed. `bbox` leaves out the caption."""
+
+    page_num: int
+    bbox: Box
+    caption: str = ""
+    caption_bbox: Box | None = None
+    turn: Turn = 0
+
+    @property
+    def region(self) -> Region:
+        return Region(self.page_num, self.bbox, self.turn)
+
+
+def house_style(pdf: Pdf) -> HouseStyle:
+    """The document's running text and running heads, as its first pages show them."""
+    pages = [pdf.page(number) for number in range(1, min(len(pdf), _STYLE_PAGES) + 1)]
+    return HouseStyle.of([(page.lines, page.box) for page in pages])
+
+
+def find_figures(page: Page, settings: FigureSettings, style: HouseStyle | None = None) -> list[Figure]:
+    """From top to bottom. Without the document's `style`, this page alone must show what running text is."""
+    style = style or HouseStyle.of([(page.lines, page.box)])
+    sheets = [Sheet(frame, frame.lines, style) for frame in upright_frames(page)]
+    if not any(_may_hold_figures(sheet, settings) for sheet in sheets):
+        return []
+    tables = [piece for table in find_tables(sheets) for piece in table]
+    found = [figure for sheet in sheets for figure in _captioned(sheet, tables, settings)]
+    if settings.uncaptioned:
+        found += _uncaptioned(sheets[0], tables, found, settings)
+    return sorted(
+        found,
+        key=lambda figure: (
+            round(figure.bbox.y0 / settings.panel_gap) if settings.panel_gap else 0,
+            figure.bbox.x0,
+        ),
+    )
+
+
+def _may_hold_figures(sheet: Sheet, settings: FigureSettings) -> bool:
+    return any(c.caption_type == "figure" for c in sheet.captions) or (
+        settings.uncaptioned and _has_art(sheet, sheet.area, settings)
+    )
+
+
+def _has_art(sheet: Sheet, box: Box, settings: FigureSettings) -> bool:
+    images = [
+        image for image in sheet.page.images if box.holds_centre(image) and not sheet.is_backdrop(image)
+    ]
+    shapes = sum(map(box.holds_centre, sheet.drawing.shapes))
+    return sum(image.area for image in images) >= settings.min_side**2 or shapes >= _MIN_SHAPES
+
+
+def _captioned(sheet: Sheet, tables: Sequence[Piece], settings: FigureSettings) -> Iterator[Figure]:
+    labelled = [piece for piece in tables if piece.caption and piece.sheet is sheet]
+    captions = [
+        caption
+        for caption in sheet.captions
+        if caption.caption_type == "figure" and not any(piece.caption is caption for piece in labelled)
+    ]
+    if not captions:
+        return
+    obstacles = _text_boxes(sheet) + [piece.box for piece in labelled]
+    ink = Ink(sheet, [box.grow(_GLYPH_OVERHANG) for box in obstacles])
+    search = CaptionSearch(sheet, _content_area(sheet), ink, Gatherer(obstacles, settings), captions)
+    for caption, box in search.figures().items():
+        yield _figure(sheet.page, box, settings, caption.text, sheet.page.region(caption.bbox).bbox)
+
+
+def _uncaptioned(
+    sheet: Sheet, tables: Sequence[Piece], found: Sequence[Figure], settings: FigureSettings
+) -> list[Figure]:
+    page, area = sheet.page, _content_area(sheet)
+    if not _has_art(sheet, area, settings):
+        return []
+    shown = [piece.sheet.page.region(piece.box).bbox for piece in tables] + [figure.bbox for figure in found]
+    obstacles = _text_boxes(sheet) + [page.from_display(box) for box in shown]
+    blobs = Ink(sheet, [box.grow(_GLYPH_OVERHANG) for box in obstacles]).blobs(area)
+    boxes: list[Box] = []
+    for seed in sorted((blob.box for blob in blobs if blob.is_art), key=lambda box: -box.area):
+        gatherer = Gatherer(obstacles + boxes, settings)
+        if (
+            gatherer.is_clear(seed)
+            and _is_figure_sized(seed, page.box, settings)
+            and _is_picture(seed, sheet, settings)
+        ):
+            boxes.append(
+                gatherer.gather(seed, blobs, lambda _, blob: settings.label_gap * (2 if blob.is_art else 1))
+            )
+    return [_figure(page, box, settings) for box in boxes]
+
+
+def _is_figure_sized(box: Box, page: Box, settings: FigureSettings) -> bool:
+    short, long = sorted((box.width, box.height))
+    return (
+        short >= settings.min_side
+        and long <= settings.max_aspect * short
+        and box.area >= settings.min_area * page.area
+    )
+
+
+def _is_picture(box: Box, sheet: Sheet, settings: FigureSettings) -> bool:
+    text = sum(line.box.clip(box).area for line in sheet.lines)
+    return text <= _MAX_TEXT_COVER * box.area and _has_art(sheet, box, settings)
+
+
+def _text_boxes(sheet: Sheet) -> list[Box]:
+    return [paragraph.box for paragraph in sheet.paragraphs] + [caption.bbox for caption in sheet.captions]
+
+
+def _content_area(sheet: Sheet) -> Box:
+    """The text area, from under the rule of the running head if there is one."""
+    page = sheet.page.box
+    rules = [rule.box for rule in sheet.drawing.rules]
+    heads = [
+        rule.y1 + _GLYPH_OVERHANG
+        for rule in rules
+        if rule.y1 < _HEAD_SHARE * page.height
+        and rule.width > _MIN_HEAD_RULE * page.width
+        and not any(
+            other.height > sheet.em and other.overlap_y(rule) > -1 and other.overlap_x(rule) > -1
+            for other in rules
+        )
+    ]
+    top = sheet.area.y0 + _GLYPH_OVERHANG if sheet.area.y0 else 0
+    return sheet.area._replace(y0=max(top, min(heads, default=0)))
+
+
+def _figure(
+    page: Page, box: Box, settings: FigureSettings, caption: str = "", caption_bbox: Box | None = None
+) -> Figure:
+    bbox = page.region(box.grow(settings.margin).clip(page.box)).bbox
+    return Figure(
+        page_num=page.number,
+        bbox=bbox.rounded(),
+        caption=caption,
+        caption_bbox=caption_bbox and caption_bbox.rounded(),
+        turn=page.turn,
+    )
