@@ -26,6 +26,7 @@ class TrueTable:
     id: str
     """Unique within the document, and the same each time the file is read."""
     cells: tuple[Cell, ...]
+    """Empty where only the table's place or caption is known."""
     header_rows: int | None = None
     """None where the format does not mark them."""
     label: str = ""
@@ -79,5 +80,7 @@ class Truth:
     tables: tuple[TrueTable, ...] | None = None
     figures: tuple[TrueFigure, ...] | None = None
     layout: TrueLayout | None = None
+    boxes_only: bool = False
+    """Whether the format gives the places of tables but never their cells."""
     synthetic: bool = False
     notes: tuple[str, ...] = ()

@@ -1,0 +1,155 @@
+"""From a manifest, a folder, one file or a Zotero collection to documents and their truth files."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from harness.core.document import Document
+from harness.core.errors import InputError
+from harness.corpus import debug_database, manifest
+from harness.corpus.formats import ENDINGS, TruthSource, shared_truth
+from harness.corpus.manifest import Listing, read_manifest
+from harness.corpus.paths import files_under, find_path
+from harness.corpus.text import name_key
+from harness.corpus.zotero import Zotero
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
+_TRUTH_DATABASE = "ground_truth.db"
+
+
+@dataclass(frozen=True)
+class Found:
+    document: Document
+    source: TruthSource | None
+    where: str
+    named: bool = False
+    """Whether the id was given, and so may not be changed."""
+    truth_named: bool = False
+
+
+@dataclass
+class Survey:
+    """Everything that was found, and every problem met on the way."""
+
+    found: list[Found] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    _folders: dict[Path, dict[str, Path]] = field(default_factory=dict)
+    _shared: dict[Path, list[Path]] = field(default_factory=dict)
+
+    def _files(self, folder: Path) -> dict[str, Path]:
+        if folder not in self._folders:
+            self._folders[folder] = {name_key(f.name): f for f in sorted(folder.glob("*")) if f.is_file()}
+        return self._folders[folder]
+
+    def _shared_files(self, folder: Path) -> list[Path]:
+        """The files of a folder that label many documents."""
+        if folder not in self._shared:
+            files = self._files(folder)
+            documents = {Path(name).stem for name in files if name.endswith((".pdf", *IMAGE_SUFFIXES))}
+            self._shared[folder] = []
+            for name, file in files.items():
+                is_candidate = name.endswith(".json") and name[0] != "." and Path(name).stem not in documents
+                try:
+                    if (is_candidate or name == _TRUTH_DATABASE) and shared_truth(file) is not None:
+                        self._shared[folder].append(file)
+                    elif name == "annotations.json":
+                        raise InputError(f"{file}: it is neither pdffigures2's annotations nor COCO")
+                except InputError as error:
+                    self.problems.append(str(error))
+        return self._shared[folder]
+
+    def truth_beside(self, pdf: Path, names: tuple[str, ...], root: Path) -> TruthSource | None:
+        files = self._files(pdf.parent)
+        own = [files[name] for ending in ENDINGS if (name := name_key(pdf.stem + ending)) in files]
+        if len(own) > 1:
+            self.notes.append(f"{pdf.name}: its truth is {own[0].name}; {own[1].name} is not read")
+        if own:
+            return TruthSource(own[0], pdf, names)
+        shared = (
+            TruthSource(f, pdf, names) for folder in (pdf.parent, root) for f in self._shared_files(folder)
+        )
+        return next((source for source in shared if source.read()), None)
+
+    def add_files(self, files: list[Path], root: Path) -> None:
+        for file in files:
+            source = self.truth_beside(file, (file.stem,), root)
+            self.found.append(Found(Document(file.stem, file), source, str(file)))
+
+    def add_listing(self, listing: Listing, folder: Path, zotero: Zotero) -> None:
+        def existing(written: str, what: str) -> Path:
+            if (path := find_path(written, folder)) is None or not path.is_file():
+                raise InputError(f"the {what} {written} is not a file (paths are relative to {folder})")
+            return path
+
+        try:
+            pdf = zotero.pdf(listing.zotero) if listing.zotero else existing(listing.pdf, "PDF")
+            name = listing.id or listing.zotero.upper() or pdf.stem
+            names = tuple(filter(None, (name, listing.zotero, pdf.stem)))
+            source = (
+                TruthSource(existing(listing.truth, "truth"), pdf, names)
+                if listing.truth
+                else self.truth_beside(pdf, names, folder)
+            )
+        except InputError as error:
+            self.problems.append(f"{listing.where}: {error}")
+            return
+        document = Document(name, pdf, listing.tags)
+        self.found.append(Found(document, source, listing.where, bool(listing.id), bool(listing.truth)))
+
+    def add_collection(self, name: str, zotero: Zotero) -> None:
+        for key in zotero.collection(name):
+            try:
+                self.found.append(Found(Document(key, zotero.pdf(key)), None, f"Zotero item {key}"))
+            except InputError as error:
+                self.notes.append(f"{error}; it is left out")
+
+    def add_database(self, path: Path, zotero: Zotero) -> None:
+        """The papers of a debug database, with the truth of a `ground_truth.db` beside it."""
+        for paper in debug_database.read_debug_database(
+            path, zotero.folder if zotero.folder.is_dir() else None
+        ):
+            if paper.pdf is None:
+                self.notes.append(f"{paper.short_name}: no PDF found under {zotero.folder}; it is left out")
+                continue
+            source = self.truth_beside(paper.pdf, (paper.item_key,), path.parent)
+            self.found.append(Found(Document(paper.item_key, paper.pdf), source, str(path), named=True))
+
+    def add_path(self, path: Path, zotero: Zotero) -> None:
+        suffix = path.suffix.lower()
+        if path.is_dir():
+            own = (self._files(path).get(f"manifest{suffix}") for suffix in manifest.SUFFIXES[:2])
+            if listed := next(filter(None, own), None):
+                self.add_path(listed, zotero)
+            else:
+                self.add_files(files_under(path, (".pdf",)) or files_under(path, IMAGE_SUFFIXES), path)
+        elif suffix in (".pdf", *IMAGE_SUFFIXES):
+            self.add_files([path], path.parent)
+        elif suffix in debug_database.SUFFIXES:
+            self.add_database(path, zotero)
+        elif suffix in manifest.SUFFIXES:
+            for listing in read_manifest(path, self.problems):
+                self.add_listing(listing, path.parent, zotero)
+        else:
+            kinds = ", ".join(manifest.SUFFIXES)
+            raise InputError(f"{path}: a corpus is a manifest ({kinds}), a folder of PDFs or one PDF")
+
+    def settle_ids(self) -> None:
+        """Files of one name gain their folders' names, as many as it takes to tell them apart."""
+        original = [found.document.id for found in self.found]
+        for depth in range(1, max((len(f.document.path.parts) for f in self.found), default=0)):
+            uses = Counter(name_key(found.document.id) for found in self.found)
+            for index, found in enumerate(self.found):
+                if uses[name_key(found.document.id)] > 1 and not found.named:
+                    name = "-".join(
+                        [*found.document.path.absolute().parent.parts[1:][-depth:], original[index]]
+                    )
+                    self.found[index] = replace(found, document=replace(found.document, id=name))
+        first: dict[str, Found] = {}
+        for found, was in zip(self.found, original, strict=True):
+            other = first.setdefault(name_key(found.document.id), found)
+            if other is not found:
+                what = f"the id {was!r}" if found.named else f"the file {found.document.path.name}"
+                self.problems.append(f"{found.where}: {what} is already used at {other.where}")
+            elif found.document.id != was:
+                self.notes.append(f"{found.document.path} shares its name, so its id is {found.document.id}")

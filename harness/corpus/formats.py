@@ -1,0 +1,91 @@
+"""Which reader a truth file needs, and which file is a document's truth."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from harness.core.errors import InputError
+from harness.core.truth import Truth
+from harness.corpus import debug_database, icdar
+from harness.corpus.annotations import annotated_documents, is_coco, is_pdffigures
+from harness.corpus.cells import with_ids
+from harness.corpus.jats import read_jats
+from harness.corpus.json_files import parse_json
+from harness.corpus.marked_tables import read_html_tables
+from harness.corpus.sheets import Sheet, read_csv
+from harness.corpus.text import name_key, read_text
+from harness.corpus.truth_file import parse_truth
+from harness.corpus.workbook import read_workbook
+
+ENDINGS = (".json", ".xml", ".nxml", icdar.CELLS_SUFFIX, ".xlsx", ".html", ".htm", ".csv", ".tsv")
+"""What follows a PDF's name in the name of its truth file. Of several, the first is used."""
+
+
+@lru_cache(maxsize=4)
+def _read_shared(path: Path, _changed: tuple[int, int]) -> Mapping[str, Truth] | None:
+    if path.suffix.lower() in debug_database.SUFFIXES:
+        truths = debug_database.read_truth_database(path)
+    else:
+        text = read_text(path)
+        if (
+            "figure_type" not in text
+            and '"categories"' not in text
+            and path.name.lower() != "annotations.json"
+        ):
+            return None
+        data = parse_json(text, str(path), key=str)
+        if not is_coco(data) and not is_pdffigures(data):
+            return None
+        truths = annotated_documents(data, path)
+    return {name_key(name): truth for name, truth in truths.items()}
+
+
+def shared_truth(path: Path) -> Mapping[str, Truth] | None:
+    """By `name_key`, if the file labels many documents. It is parsed once, not once for each."""
+    if path.suffix.lower() not in (".json", *debug_database.SUFFIXES) or not path.is_file():
+        return None
+    return _read_shared(path, (path.stat().st_mtime_ns, path.stat().st_size))
+
+
+def read_sheets(path: Path) -> list[Sheet] | None:
+    """The tables of a CSV, xlsx or HTML file; None for any other."""
+    match path.suffix.lower():
+        case ".csv" | ".tsv":
+            return [read_csv(path)]
+        case ".xlsx":
+            return read_workbook(path)
+        case ".html" | ".htm":
+            return [Sheet(table) for table in read_html_tables(path)]
+    return None
+
+
+def _sheets_truth(sheets: Sequence[Sheet]) -> Truth:
+    for sheet in sheets:
+        if sheet.doubts:
+            raise InputError(sheet.doubts[0])
+    notes = tuple(note for sheet in sheets for note in sheet.notes)
+    return Truth(tables=with_ids(sheet.table for sheet in sheets), notes=notes)
+
+
+@dataclass(frozen=True)
+class TruthSource:
+    path: Path
+    pdf: Path
+    names: tuple[str, ...]
+    """What a file that labels many documents may call this one."""
+
+    def read(self) -> Truth | None:
+        """None only where such a file does not mention the document."""
+        path = self.path
+        if (shared := shared_truth(path)) is not None:
+            return next((shared[name_key(name)] for name in self.names if name_key(name) in shared), None)
+        if path.name.lower().endswith(icdar.CELLS_SUFFIX):
+            return icdar.read_icdar(path, self.pdf)
+        if path.suffix.lower() in (".xml", ".nxml"):
+            return read_jats(path)
+        if path.suffix.lower() == ".json":
+            return parse_truth(parse_json(read_text(path), str(path)), path)
+        if (sheets := read_sheets(path)) is not None:
+            return _sheets_truth(sheets)
+        raise InputError(f"{path}: truth must be one of {', '.join((*ENDINGS, *debug_database.SUFFIXES))}")

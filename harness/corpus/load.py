@@ -1,0 +1,123 @@
+"""The corpus of a run: found, checked, and cut down to the part that was asked for."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+from annotated_types import Ge
+
+from harness.core.document import Document
+from harness.core.errors import InputError
+from harness.core.files import bundled
+from harness.core.hashing import digest
+from harness.core.truth import Truth
+from harness.corpus.discover import Found, Survey
+from harness.corpus.formats import TruthSource
+from harness.corpus.paths import find_path
+from harness.corpus.sample import spread_sample
+from harness.corpus.zotero import Zotero
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusSettings:
+    path: str | None = None
+    """A manifest, a folder, one PDF or a debug database. None is the sample corpus."""
+    limit: Annotated[int, Ge(1)] | None = None
+    sample: Annotated[int, Ge(1)] | None = None
+    shard: Annotated[int, Ge(0)] = 0
+    shards: Annotated[int, Ge(1)] = 1
+    zotero_dir: str | None = None
+    zotero_base_path: str | None = None
+    """Zotero's Linked Attachment Base Directory."""
+    collection: str | None = None
+    """A Zotero collection to read in place of `path`."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Small enough to send to a worker, which reads the truth again when it scores."""
+
+    document: Document
+    position: int
+    """Its index in the corpus before that is cut into shards."""
+    source: TruthSource | None = None
+    digest: str | None = None
+
+    def truth(self) -> Truth | None:
+        return self.source.read() if self.source else None
+
+    def truth_hash(self) -> str | None:
+        """Of what the truth says, so that saving its file another way does not change it."""
+        return self.digest
+
+
+@dataclass(frozen=True)
+class Corpus:
+    entries: tuple[Entry, ...]
+    notes: tuple[str, ...] = ()
+
+
+def survey_corpus(settings: CorpusSettings) -> Survey:
+    survey, zotero = Survey(), Zotero(settings.zotero_dir, settings.zotero_base_path)
+    if settings.collection and settings.path:
+        raise InputError("Give corpus.path or corpus.collection, not both")
+    if settings.collection:
+        survey.add_collection(settings.collection, zotero)
+    elif settings.path is None:
+        survey.add_path(bundled("corpus") / "manifest.yaml", zotero)
+    elif settings.path and (path := find_path(settings.path, Path.cwd())):
+        survey.add_path(path, zotero)
+    else:
+        raise InputError(f"The corpus {settings.path!r} does not exist; give a manifest, a folder or a PDF")
+    survey.settle_ids()
+    if not survey.found and not survey.problems:
+        cause = f" ({survey.notes[0]})" if survey.notes else ""
+        raise InputError(f"The corpus {settings.collection or settings.path} holds no PDFs{cause}")
+    return survey
+
+
+def read_truth(found: Found, survey: Survey) -> Truth | None:
+    """Truth that cannot be read is added to the survey's problems."""
+    if found.source is None:
+        return None
+    try:
+        truth = found.source.read()
+    except InputError as error:
+        survey.problems.append(str(error))
+        return None
+    if truth is None and found.truth_named:
+        survey.problems.append(f"{found.where}: {found.source.path} says nothing of {found.document.id!r}")
+    survey.notes += [f"{found.document.id}: {note}" for note in (truth.notes if truth else ())]
+    return truth
+
+
+def _hash(truth: Truth) -> str:
+    cells = [[(c.row, c.col, c.text, c.rowspan, c.colspan) for c in t.cells] for t in truth.tables or ()]
+    # Whether a person has checked a table changes no score; and asdict is slow on thousands of cells.
+    tables = truth.tables and tuple(replace(table, cells=(), checked=True) for table in truth.tables)
+    return digest([cells, asdict(replace(truth, tables=tables, notes=()))])
+
+
+def _chosen(found: Sequence[Found], settings: CorpusSettings, seed: int) -> list[tuple[int, Found]]:
+    if settings.sample:
+        found = [found[index] for index in spread_sample([f.document for f in found], settings.sample, seed)]
+    return list(enumerate(found[: settings.limit]))[settings.shard :: settings.shards]
+
+
+def load_corpus(settings: CorpusSettings, seed: int = 0) -> Corpus:
+    if settings.shard >= settings.shards:
+        raise InputError(
+            f"corpus.shard is {settings.shard}, but shards count from 0 to {settings.shards - 1}"
+        )
+    survey = survey_corpus(settings)
+    entries = []
+    for position, found in _chosen(survey.found, settings, seed):
+        truth = read_truth(found, survey)
+        entries.append(Entry(found.document, position, truth and found.source, truth and _hash(truth)))
+    if problems := list(dict.fromkeys(survey.problems)):
+        more = (
+            f" ({len(problems) - 1} more; `python -m harness corpus check` lists all)" if problems[1:] else ""
+        )
+        raise InputError(problems[0] + more)
+    return Corpus(tuple(entries), tuple(survey.notes))

@@ -1,0 +1,153 @@
+"""A manifest in YAML, JSON or CSV: the documents of a corpus, with their ids, truth and tags."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from harness.core.errors import InputError
+from harness.corpus.delimited import read_rows
+from harness.corpus.json_files import check_version, read_json
+from harness.corpus.limits import MAX_YAML_BYTES
+from harness.corpus.text import plain_key, read_text
+
+SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tsv")
+_FIELDS = {
+    "pdf": "pdf", "path": "pdf", "file": "pdf", "zotero": "zotero", "zotero_key": "zotero",
+    "id": "id", "truth": "truth", "tags": "tags", "tag": "tags", "notes": "notes", "title": "notes",
+}  # fmt: skip
+_TOP_LEVEL = ("documents", "schema_version", "name", "description")
+_YAML_NULLS = ("", "~", "null", "Null", "NULL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    """A document as a manifest or a folder names it. Paths are as written."""
+
+    where: str
+    pdf: str = ""
+    zotero: str = ""
+    id: str = ""
+    truth: str = ""
+    tags: tuple[str, ...] = ()
+
+
+class _Fields(dict[str, Any]):
+    line = 0
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Builds only text, lists and mappings, so the ids 007, 1.10 and no stay as they are written."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        fields = _Fields()
+        fields.line = node.start_mark.line + 1
+        for key, value in node.value:
+            name = plain_key(key.value) if isinstance(key, yaml.ScalarNode) else ""
+            if not name or name in fields:
+                raise yaml.MarkedYAMLError(
+                    problem=f"the key {name!r} is repeated", problem_mark=key.start_mark
+                )
+            is_null = isinstance(value, yaml.ScalarNode) and not value.style and value.value in _YAML_NULLS
+            keep = name == "id" and is_null and value.value.isalpha() and value.value != "null"
+            fields[name] = None if is_null and not keep else self.construct_object(value, deep=True)
+        return fields
+
+
+def _read_yaml(path: Path) -> Any:
+    try:
+        return yaml.load(read_text(path, MAX_YAML_BYTES), _TextLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "; write a path with backslashes in single quotes" if "escape" in str(error.problem) else ""
+        raise InputError(f"{path}, line {line}: not valid YAML ({error.problem}){hint}") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not valid YAML ({str(error).splitlines()[0]})") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: the YAML is nested too deeply") from error
+
+
+def _csv_entries(path: Path) -> Iterator[tuple[str, Any]]:
+    rows = iter([row for row in read_rows(path) if row.filled])
+    locators = ("pdf", "zotero")
+    header = next(
+        (row for row in rows if any(_FIELDS.get(plain_key(f)) in locators for f in row.fields)), None
+    )
+    if header is None:
+        raise InputError(f"{path}, line 1: no row names the columns; one must be called pdf or zotero")
+    names = [plain_key(field) for field in header.fields]
+    if repeated := next((name for name in names if name and names.count(name) > 1), None):
+        raise InputError(f"{path}, line {header.line}: two columns are called {repeated!r}")
+    for row in rows:
+        if any(row.fields[len(names) :]):
+            raise InputError(
+                f"{path}, line {row.line}: more cells than columns; quote a value with a comma in it"
+            )
+        if row.fields != header.fields:
+            yield (
+                f"{path}, line {row.line}",
+                {n: v for n, v in zip(names, row.fields, strict=False) if n and v},
+            )
+
+
+def _entries(path: Path) -> Iterator[tuple[str, Any]]:
+    if path.suffix.lower() in (".csv", ".tsv"):
+        yield from _csv_entries(path)
+        return
+    data = read_json(path) if path.suffix.lower() == ".json" else _read_yaml(path)
+    if isinstance(data, dict):
+        check_version(data.get("schema_version"), str(path))
+        if unknown := [key for key in data if key not in _TOP_LEVEL]:
+            raise InputError(f"{path}: unknown key {unknown[0]!r}; a manifest has {', '.join(_TOP_LEVEL)}")
+        data = data.get("documents")
+    if not isinstance(data, list):
+        raise InputError(f"{path}: a manifest needs a list called documents")
+    for number, entry in enumerate(data, 1):
+        yield f"{path}, line {entry.line}" if isinstance(entry, _Fields) else f"{path}, entry {number}", entry
+
+
+def _text(value: object, name: str, where: str) -> str:
+    if isinstance(value, list | dict):
+        raise InputError(f"{where}: {name} must be text")
+    text = "" if value is None else str(value).strip()
+    if name != "notes" and re.search(r"[\x00-\x1f\x85]", text):
+        raise InputError(
+            f"{where}: {name} {text!r} holds a control character; use / or single quotes in paths"
+        )
+    return text
+
+
+def _listing(entry: Any, where: str) -> Listing:
+    fields: dict[str, Any] = {}
+    for key, value in (entry if isinstance(entry, dict) else {"pdf": entry}).items():
+        if key not in _FIELDS:
+            raise InputError(
+                f"{where}: unknown key {key!r}; a document has pdf or zotero, id, truth, tags, notes"
+            )
+        if _FIELDS[key] in fields.keys() - {"notes"}:
+            raise InputError(f"{where}: {_FIELDS[key]} is given twice")
+        fields[_FIELDS[key]] = value
+    pdf, zotero, name, truth = (
+        _text(fields.get(key), key, where) for key in ("pdf", "zotero", "id", "truth")
+    )
+    if bool(pdf) == bool(zotero):
+        raise InputError(f"{where}: a document needs either pdf or zotero")
+    tags = fields.get("tags")
+    if not isinstance(tags, list):
+        tags = re.split(r"[,;|\n]", tags) if isinstance(tags, str) else [tags]
+    tags = tuple(dict.fromkeys(filter(None, (_text(tag, "a tag", where) for tag in tags))))
+    return Listing(where=where, pdf=pdf, zotero=zotero, id=name, truth=truth, tags=tags)
+
+
+def read_manifest(path: Path, problems: list[str]) -> list[Listing]:
+    """An entry that cannot be read is added to `problems`, and the others are still returned."""
+    listings = []
+    for where, entry in _entries(path):
+        try:
+            listings.append(_listing(entry, where))
+        except InputError as error:
+            problems.append(str(error))
+    return listings

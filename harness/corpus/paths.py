@@ -1,0 +1,35 @@
+"""Finding files by names that were typed on another system."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from harness.corpus.text import name_key
+
+
+def find_path(written: str, folder: Path) -> Path | None:
+    """Relative to `folder`, with either kind of slash, and in any case if only one file fits."""
+    for spelling in (written, written.replace("\\", "/")):
+        path = folder / os.path.expanduser(spelling)  # noqa: PTH111 (Path.expanduser raises on "~draft.pdf")
+        if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+            return path
+    found = Path(path.anchor)
+    for part in path.parts[bool(path.anchor) :]:
+        try:
+            fits = [found / part] if (found / part).exists() else []
+            fits = fits or [child for child in found.iterdir() if name_key(child.name) == name_key(part)]
+        except OSError:
+            return None
+        if len(fits) != 1:
+            return None
+        found = fits[0]
+    return found
+
+
+def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """In the same order on every system, without hidden files, archive leftovers and Office's lock files."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
+    return sorted((path for path in found if path.suffix.lower() in suffixes), key=lambda path: path.parts)

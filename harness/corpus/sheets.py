@@ -1,0 +1,90 @@
+"""A table in a sheet of cells, with the titles and blank rows that people put around it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.core.errors import InputError
+from harness.core.truth import TrueTable
+from harness.corpus.cells import Span, cells_of, label_number
+from harness.corpus.delimited import Row, read_rows
+from harness.corpus.limits import check_shape
+
+
+@dataclass(frozen=True)
+class Sheet:
+    table: TrueTable
+    notes: tuple[str, ...] = ()
+    """What was decided that a person may want to know."""
+    doubts: tuple[str, ...] = ()
+    """What could be a misreading. An imported table is scored with these as notes; truth is refused."""
+
+
+def _title_rows(rows: Sequence[Row], spans: Sequence[Span]) -> int:
+    """How many of the first rows, blank ones included, stand above the header."""
+    first = next((index for index, row in enumerate(rows) if len(row.filled) > 1), 0)
+    # A title that holds a comma is cut in two, but a blank row still parts it from the table.
+    gap = next((index for index in range(first, len(rows)) if not rows[index].filled), len(rows))
+    below = max((len(row.filled) for row in rows[gap:]), default=0)
+    if gap - first <= 2 and below > max(len(row.filled) for row in rows[: gap + 1]) + 1:
+        first = next(index for index in range(gap, len(rows)) if rows[index].filled)
+        return first if all(len(row.fields) < below for row in rows[:gap]) else _plain_titles(rows, spans)
+    return _plain_titles(rows, spans)
+
+
+def _plain_titles(rows: Sequence[Row], spans: Sequence[Span]) -> int:
+    left = min(index for row in rows for index, field in enumerate(row.fields) if field)
+    width = max(index for row in rows for index, field in enumerate(row.fields) if field) - left + 1
+    count = 0
+    for index, row in enumerate(rows[:-1]):
+        if not row.filled:
+            count = index + 1
+            continue
+        alone = len(row.filled) == 1 and bool(row.fields[left : left + 1] == row.filled)
+        part_of_header = any(r == index and (down > 1 or across < width) for r, _, down, across in spans)
+        set_apart = not rows[index + 1].filled or len(row.fields) < width or label_number(row.filled[0])
+        if width == 1 or not alone or part_of_header or not (set_apart or width > 2):
+            break
+        count = index + 1
+    return count if any(len(row.filled) > 1 for row in rows[count:]) else 0
+
+
+def sheet_of(rows: Sequence[Row], spans: Sequence[Span], where: str) -> Sheet:
+    """`spans` count from the first of `rows`, of which at least one holds text."""
+    start = _title_rows(rows, spans)
+    title = " ".join(", ".join(row.filled) for row in rows[:start] if row.filled)
+    kept = [index for index in range(start, len(rows)) if rows[index].filled]
+    used = [col for index in kept for col, field in enumerate(rows[index].fields) if field]
+    left, right = min(used), max(used) + 1
+    check_shape(len(kept), right - left, where)
+    grid = [(rows[index].fields[left:right] + [""] * (right - left))[: right - left] for index in kept]
+    place = {index: position for position, index in enumerate(kept)}
+    merged = [
+        (place[row], col - left, sum(r in place for r in range(row, row + down)), min(across, right - col))
+        for row, col, down, across in spans
+        if row in place and left <= col < right
+    ]
+    header = rows[kept[0]]
+    doubts = [
+        f"{where}, line {row.line}: {len(row.fields)} cells, but the header on line {header.line} has "
+        f"{len(header.fields)}; quote a cell that holds the separator"
+        for row in (rows[index] for index in kept)
+        if any(row.fields[len(header.fields) :])
+    ]
+    doubts += [
+        f"{where}, line {rows[index].line}: another table seems to start here; give each its own file or sheet"
+        for index in kept[1:]
+        if not rows[index - 1].filled and len(rows[index].filled) == 1 and label_number(rows[index].filled[0])
+    ]
+    table = TrueTable(
+        id="", cells=cells_of(grid, merged, where), caption=title if label_number(title) else None
+    )
+    notes = (f"{where}: {title!r} above line {header.line} is taken for a title, not a row",) if title else ()
+    return Sheet(table, notes, tuple(doubts[:1]))
+
+
+def read_csv(path: Path) -> Sheet:
+    rows = read_rows(path)
+    if not any(row.filled for row in rows):
+        raise InputError(f"{path}: the file has no cells")
+    return sheet_of(rows, (), str(path))
