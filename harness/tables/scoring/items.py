@@ -1,0 +1,191 @@
+"""One item for each true table, and one for each extracted table that answers none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from harness.core.document import Document
+from harness.core.geometry import Region
+from harness.core.results import Fault, Item, Ratio
+from harness.core.table import Table
+from harness.core.truth import TrueTable, Truth
+from harness.core.view import GridPanel, View
+from harness.corpus.cells import shape_of
+from harness.tables.scoring.blame import is_detected, lost_by
+from harness.tables.scoring.forms import Form, predicted_forms, spanned_header_rows, true_forms
+from harness.tables.scoring.matching import Match, match_tables
+from harness.tables.scoring.scores import content_scores, text_scores, zero_scores
+
+TALL_ROWS = 30
+"""A table with more rows than this is `tall`."""
+LOST_BELOW = 0.8
+"""A table whose GriTS-Con is under this is lost, and the stage that lost it is named."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judged:
+    item: Item
+    index: int | None = None
+    """Into the extracted tables. None for a true table that nothing was extracted for."""
+    panels: View = ()
+    wrong_cells: frozenset[tuple[int, int]] = frozenset()
+    """In the extracted table's `grid`."""
+    true_regions: tuple[Region, ...] = ()
+
+
+def _has_failed(table: Table) -> bool:
+    return table.status not in ("ok", "not_a_table")
+
+
+def _forms(table: Table) -> list[Form]:
+    """A reply that was cut off or refused is never scored as an answer, whatever it holds."""
+    return predicted_forms(table.grid, int(bool(table.headers))) if table.status == "ok" else []
+
+
+def _facets(true: TrueTable | None, table: Table | None) -> tuple[str, ...]:
+    regions = (true.regions if true else ()) or (table.regions if table else ())
+    turned = [*regions, *(table.regions if table else ())]
+    cells = true.cells if true else ()
+    height, width = shape_of(cells) if true else (len(table.grid) if table else 0, 0)
+    depth = max(spanned_header_rows(cells), (true and true.header_rows) or 0)
+    kinds = {
+        "tall": height > TALL_ROWS,
+        "sideways": any(region.turn in (90, 270) for region in turned),
+        "continued": len(regions) > 1,
+        "spanning header": any(c.text and c.row < depth and 1 < c.colspan < width for c in cells),
+    }
+    return tuple(
+        dict.fromkeys([*(kind for kind, holds in kinds.items() if holds), *(true.tags if true else ())])
+    )
+
+
+def _extraction_panel(table: Table, wrong: frozenset[tuple[int, int]] = frozenset()) -> View:
+    rows = tuple(map(tuple, table.grid))
+    return (GridPanel("Extracted", rows, int(bool(table.headers)), tuple(sorted(wrong))),) if rows else ()
+
+
+def _truth_panel(form: Form, wrong: Sequence[tuple[int, int]] = ()) -> View:
+    return (GridPanel("Truth", tuple(map(tuple, form.written)), form.header_rows, tuple(wrong)),)
+
+
+def _unscored(document: Document, table: Table, index: int) -> Judged:
+    item = Item(
+        id=table.table_id or f"{document.id}_t{index}",
+        document=document.id,
+        page_num=table.page_num,
+        title=table.caption,
+        outcome="unscored",
+        status=table.status,
+        counts={"tables_found": 1, "tables_failed": int(_has_failed(table))},
+        facets=_facets(None, table),
+        content=tuple(map(tuple, table.grid)) if table.status == "ok" else (),
+        notes=table.notes,
+    )
+    return Judged(item=item, index=index, panels=_extraction_panel(table))
+
+
+def _extra(judged: Judged, table: Table, forms: Sequence[Form], truth: Truth) -> Judged:
+    scores = {} if truth.boxes_only else zero_scores(forms[0] if forms else None, true=False, found=True)
+    if truth.boxes_only or (truth.tables and all(true.regions for true in truth.tables)):
+        scores["detection_precision"] = Ratio(0, 1)
+    item = replace(
+        judged.item,
+        id=f"{judged.item.id}_extra",
+        outcome="extra",
+        scores=scores,
+        counts={**judged.item.counts, "tables_true": 0, "tables_missed": 0, "tables_extra": 1},
+        facets=(),
+        faults=(
+            Fault("extra_table", found=table.caption or " | ".join(forms[0].written[0] if forms else ())),
+        ),
+    )
+    wrong = frozenset((r, c) for r, row in enumerate(item.content) for c, text in enumerate(row) if text)
+    return replace(judged, item=item, wrong_cells=wrong)
+
+
+def _answer(
+    document: Document, true: TrueTable, forms: Sequence[Form], match: Match | None, tables: Sequence[Table]
+) -> Judged:
+    """The item of a true table. Its partner may be a failed reading, or a crop that was read as no table."""
+    table, fit = (tables[match.index], match.fit) if match else (None, None)
+    found = table is not None and (_has_failed(table) or bool(_forms(table)))
+    judged = Judged(item=Item(id="", document=document.id, outcome="missed"))
+    if match and table:
+        judged = _unscored(document, table, match.index)
+    scores: dict[str, Ratio] = {}
+    faults: tuple[Fault, ...] = () if found else (Fault("missing_table", expected=true.caption or ""),)
+    if fit and table:
+        scores, faults = content_scores(fit), tuple(fit.faults())
+        places = ((row, fit.found.cols[c]) for r, c in fit.wrong(1) for row in fit.found.rows[r])
+        wrong = frozenset(places)
+        panels = _extraction_panel(table, wrong) + _truth_panel(fit.true, fit.wrong(0))
+        judged = replace(judged, wrong_cells=wrong, panels=panels)
+    elif forms:
+        scores = zero_scores(forms[0], true=True, found=found)
+        faults = faults or (Fault("unread_table", found=judged.item.status),)
+        judged = replace(judged, panels=judged.panels + _truth_panel(forms[0]))
+    if table and found and not _has_failed(table):
+        scores |= text_scores(true, table)
+    if true.regions:
+        hit = Ratio(float(table is not None and found and is_detected(true.regions, table.regions)), 1)
+        scores |= {"detection_recall": hit} | ({"detection_precision": hit} if found else {})
+    item = replace(
+        judged.item,
+        id=f"{document.id}_table_{true.id}",
+        page_num=true.regions[0].page_num if true.regions else judged.item.page_num,
+        title=true.caption or judged.item.title,
+        outcome="matched" if found else "missed",
+        scores=scores,
+        counts={
+            **judged.item.counts,
+            "tables_true": 1,
+            "tables_found": int(found),
+            "tables_missed": int(not found),
+            "tables_extra": 0,
+            "truth_unchecked": int(not true.checked),
+        },
+        facets=_facets(true, table),
+        faults=faults,
+    )
+    return replace(judged, item=item, true_regions=true.regions)
+
+
+def _with_blame(judged: Judged, document: Document, true: TrueTable, tables: Sequence[Table]) -> Judged:
+    item = judged.item
+    score = item.scores.get("grits_mean")
+    if (score.earned >= LOST_BELOW) if score else item.outcome == "matched":
+        return judged
+    stage = lost_by(document, true, tables if judged.index is None else [tables[judged.index]])
+    if stage is None:
+        return judged
+    cause = "no crop holds all of it" if stage == "locating" else "a crop holds it"
+    notes = (*item.notes, f"Lost by {stage}: {cause}.")
+    return replace(judged, item=replace(item, counts={**item.counts, f"lost_by_{stage}": 1}, notes=notes))
+
+
+def _with_unique_ids(judged: Sequence[Judged]) -> list[Judged]:
+    named: dict[str, Judged] = {}
+    for position, one in enumerate(judged):
+        name = one.item.id
+        while name in named:
+            name += f"_{position}"
+        named[name] = replace(one, item=replace(one.item, id=name))
+    return list(named.values())
+
+
+def score_tables(document: Document, tables: Sequence[Table], truth: Truth | None) -> list[Judged]:
+    """The true tables in their order, then the rest. What was read as no table is no prediction."""
+    found_forms = [_forms(table) for table in tables]
+    predictions = [index for index, table in enumerate(tables) if found_forms[index] or _has_failed(table)]
+    if truth is None or truth.tables is None:
+        return _with_unique_ids([_unscored(document, tables[index], index) for index in predictions])
+    forms = [true_forms(true) for true in truth.tables]
+    matches = match_tables(truth.tables, forms, tables, found_forms)
+    judged = [
+        _with_blame(_answer(document, true, forms[t], matches.get(t), tables), document, true, tables)
+        for t, true in enumerate(truth.tables)
+    ]
+    for index in sorted(set(predictions) - {match.index for match in matches.values()}):
+        judged.append(
+            _extra(_unscored(document, tables[index], index), tables[index], found_forms[index], truth)
+        )
+    return _with_unique_ids(judged)
