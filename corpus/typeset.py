@@ -32,6 +32,8 @@ STYLE = {
 }
 ASCENT, DESCENT = 0.78, 0.22
 """How far a line of text reaches above and below its baseline, in ems."""
+GUTTER = 18
+"""Points between two columns, as in paper.typ."""
 FACETS = {"sideways", "continued"}
 """Tags that scoring works out for itself."""
 
@@ -121,7 +123,7 @@ def item_of(source: Source | str, name: str) -> Source:
     return item | {"id": name}
 
 
-def placed_blocks(marks: list[Source], sideways: set[str]) -> list[Placed]:
+def placed_blocks(marks: list[Source], sideways: set[str], style: Source) -> list[Placed]:
     """From the marks at both ends of every word, and at two corners of everything else."""
     runs: dict[tuple[str, int], list[list[Source]]] = defaultdict(list)
     for mark in marks:
@@ -139,11 +141,19 @@ def placed_blocks(marks: list[Source], sideways: set[str]) -> list[Placed]:
             else Box(x, y - up, x, y + down)
         )
 
+    def bounds(part: list[Source]) -> Box:
+        """The mark before a line's first word stays on the line above, so prose takes its column's edge."""
+        box, middle = Box.around(map(extent, part)), style["page"][0] / 2
+        wraps = "word" in part[0] or part[0]["y"] != part[-1]["y"]
+        if part[0]["type"] != "paragraph" or not wraps or part[0]["id"].split("/")[0] in sideways:
+            return box
+        return box._replace(x0=middle + GUTTER / 2 if box.x0 > middle else style["margin"])
+
     return [
         Placed(
             name,
             page,
-            Box.around(map(extent, part)),
+            bounds(part),
             part[0]["type"],
             " ".join(mark["word"] for mark in part if "word" in mark),
             part[0].get("level"),
@@ -183,7 +193,7 @@ def true_layout(paper: Source, blocks: list[Placed]) -> TrueLayout:
 
 def truth_of(paper: Source, marks: list[Source]) -> Truth:
     sideways = {item["id"] for item in paper["body"] if item.get("place") == "sideways"}
-    blocks = placed_blocks(marks, sideways)
+    blocks = placed_blocks(marks, sideways, paper["style"])
     by_id = {block.id: block for block in blocks}
     tables = (
         TrueTable(
