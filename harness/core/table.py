@@ -23,6 +23,8 @@ class Table:
     bbox: Box | None = None
     regions: tuple[Region, ...] = ()
     """Every piece of the table; `page_num` and `bbox` are those of the first."""
+    located_by_text: bool = False
+    """The extractor gave no box and the harness found one, so it is not scored as a detection."""
     caption: str = ""
     headers: Sequence[str]
     rows: Grid

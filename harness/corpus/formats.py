@@ -12,7 +12,8 @@ from harness.corpus.annotations import annotated_documents, is_coco, is_pdffigur
 from harness.corpus.cells import with_ids
 from harness.corpus.jats import read_jats
 from harness.corpus.json_files import parse_json
-from harness.corpus.marked_tables import read_html_tables
+from harness.corpus.marked_tables import html_tables
+from harness.corpus.markup import read_html
 from harness.corpus.sheets import Sheet, read_csv
 from harness.corpus.text import name_key, read_text
 from harness.corpus.truth_file import parse_truth
@@ -52,15 +53,17 @@ def read_sheets(path: Path) -> list[Sheet] | None:
     """The tables of a CSV, xlsx or HTML file; None for any other."""
     match path.suffix.lower():
         case ".csv" | ".tsv":
-            return [read_csv(path)]
+            return read_csv(path)
         case ".xlsx":
             return read_workbook(path)
         case ".html" | ".htm":
-            return [Sheet(table) for table in read_html_tables(path)]
+            return [Sheet(table) for table in html_tables(read_html(path), path)]
     return None
 
 
-def _sheets_truth(sheets: Sequence[Sheet]) -> Truth:
+def _sheets_truth(sheets: Sequence[Sheet], path: Path) -> Truth:
+    if not sheets:
+        raise InputError(f"{path}: it holds no table with text")
     for sheet in sheets:
         if sheet.doubts:
             raise InputError(sheet.doubts[0])
@@ -87,5 +90,5 @@ class TruthSource:
         if path.suffix.lower() == ".json":
             return parse_truth(parse_json(read_text(path), str(path)), path)
         if (sheets := read_sheets(path)) is not None:
-            return _sheets_truth(sheets)
+            return _sheets_truth(sheets, path)
         raise InputError(f"{path}: truth must be one of {', '.join((*ENDINGS, *debug_database.SUFFIXES))}")

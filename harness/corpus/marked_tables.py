@@ -3,10 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from harness.core.errors import InputError
 from harness.core.truth import Cell, TrueTable
 from harness.corpus.limits import check_shape, check_text
-from harness.corpus.markup import Element, children, outermost, read_html, tag_of, text_of, whole_number
+from harness.corpus.markup import Element, children, outermost, tag_of, text_of, whole_number
 
 
 def _column_names(group: Element, path: Path) -> dict[str, int]:
@@ -100,9 +99,3 @@ def html_tables(root: Element, path: Path) -> list[TrueTable]:
         if cells:
             tables.append(TrueTable(id="", cells=cells, header_rows=header_rows, caption=caption or None))
     return tables
-
-
-def read_html_tables(path: Path) -> list[TrueTable]:
-    if tables := html_tables(read_html(path), path):
-        return tables
-    raise InputError(f"{path}: it holds no <table> with text")

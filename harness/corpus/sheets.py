@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.core.errors import InputError
 from harness.core.truth import TrueTable
 from harness.corpus.cells import Span, cells_of, label_number
 from harness.corpus.delimited import Row, read_rows
@@ -83,8 +82,6 @@ def sheet_of(rows: Sequence[Row], spans: Sequence[Span], where: str) -> Sheet:
     return Sheet(table, notes, tuple(doubts[:1]))
 
 
-def read_csv(path: Path) -> Sheet:
+def read_csv(path: Path) -> list[Sheet]:
     rows = read_rows(path)
-    if not any(row.filled for row in rows):
-        raise InputError(f"{path}: the file has no cells")
-    return sheet_of(rows, (), str(path))
+    return [sheet_of(rows, (), str(path))] if any(row.filled for row in rows) else []

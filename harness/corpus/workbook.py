@@ -116,6 +116,4 @@ def read_workbook(path: Path) -> list[Sheet]:
         raise
     except Exception as error:  # openpyxl raises whatever its parsers meet
         raise InputError(f"{path}: not a readable xlsx workbook ({error})") from error
-    if not any(sheets):
-        raise InputError(f"{path}: the workbook has no cells")
     return [sheet for sheet in sheets if sheet]

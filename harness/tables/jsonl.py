@@ -32,7 +32,7 @@ def table_json(table: Table) -> dict[str, object]:
         "footnotes": table.footnotes,
         "status": table.status,
         "notes": list(table.notes),
-    }
+    } | ({"located_by_text": True} if table.located_by_text else {})
 
 
 def write_tables(tables: Iterable[Table], path: Path) -> Path:
@@ -53,6 +53,7 @@ def _table(data: Any, where: str) -> Table:
         page_num=None if page is None else int(page),
         bbox=regions[0].bbox if regions else None,
         regions=regions,
+        located_by_text=data.get("located_by_text", False),
         caption=data.get("caption") or "",
         headers=text_rows([data["headers"] or []], where)[0],
         rows=text_rows(data["rows"], where),

@@ -44,7 +44,7 @@ def lost_by(document: Document, true: TrueTable, tables: Sequence[Table]) -> Sta
     """`tables` are those that could be this one. None if neither boxes nor a text layer can tell."""
     if not tables:
         return "locating"
-    if not any(table.regions for table in tables):
+    if any(table.located_by_text or not table.regions for table in tables):
         return None
     if true.regions:
         held = max(shared_area(true.regions, table.regions) for table in tables) / area(true.regions)

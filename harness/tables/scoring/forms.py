@@ -62,7 +62,7 @@ def _errors_folded(form: Form) -> Form:
     written: list[list[str]] = []
     rows: list[tuple[int, ...]] = []
     for index, row in enumerate(form.written):
-        if index > max(form.header_rows, 0) and _holds_errors(form.grid[index - 1], form.grid[index]):
+        if index > form.header_rows and _holds_errors(form.grid[index - 1], form.grid[index]):
             repeated_label = form.grid[index][0] == form.grid[index - 1][0]
             below = ["" if repeated_label else row[0], *row[1:]]
             written[-1] = [f"{a}\n{b}".strip() for a, b in zip(written[-1], below, strict=True)]
@@ -75,7 +75,7 @@ def _errors_folded(form: Form) -> Form:
 
 def _distinct(forms: Sequence[Form]) -> list[Form]:
     seen: dict[tuple[tuple[str, ...], ...], Form] = {}
-    for form in (variant for form in forms for variant in (form, _errors_folded(form))):
+    for form in (variant for plain in forms for variant in (plain, _errors_folded(plain))):
         seen.setdefault(tuple(map(tuple, form.grid)), form)
     return [form for form in seen.values() if form.size]
 

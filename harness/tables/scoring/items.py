@@ -162,6 +162,12 @@ def _with_blame(judged: Judged, document: Document, true: TrueTable, tables: Seq
     return replace(judged, item=replace(item, counts={**item.counts, f"lost_by_{stage}": 1}, notes=notes))
 
 
+def _without_detection(judged: Judged) -> Judged:
+    """For an extractor that gives no boxes."""
+    scores = {name: score for name, score in judged.item.scores.items() if not name.startswith("detection_")}
+    return replace(judged, item=replace(judged.item, scores=scores))
+
+
 def _with_unique_ids(judged: Sequence[Judged]) -> list[Judged]:
     named: dict[str, Judged] = {}
     for position, one in enumerate(judged):
@@ -188,4 +194,6 @@ def score_tables(document: Document, tables: Sequence[Table], truth: Truth | Non
         judged.append(
             _extra(_unscored(document, tables[index], index), tables[index], found_forms[index], truth)
         )
+    if any(tables[index].located_by_text or not tables[index].regions for index in predictions):
+        judged = [_without_detection(one) for one in judged]
     return _with_unique_ids(judged)

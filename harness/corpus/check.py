@@ -1,0 +1,61 @@
+"""Every problem of a corpus at once, without extracting anything."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from harness.core.errors import DocumentError, InputError
+from harness.core.geometry import Region
+from harness.core.truth import Truth
+from harness.corpus.discover import Found
+from harness.corpus.load import CorpusSettings, read_truth, survey_corpus
+from harness.pdf.document import Pdf
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked:
+    documents: int = 0
+    pages: int = 0
+    truths: tuple[Truth, ...] = ()
+    problems: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def _misplaced(found: Found, truth: Truth, pdf: Pdf) -> Iterator[str]:
+    """Boxes and pages that the PDF does not have, as when truth is paired with the wrong file."""
+    places = [(f"table {table.id}", region) for table in truth.tables or () for region in table.regions]
+    places += [("a figure", Region(f.page_num, f.bbox)) for f in truth.figures or () if f.bbox]
+    where = found.source.path if found.source else found.where
+    for name, region in places:
+        if region.page_num > len(pdf):
+            yield f"{where}: {name} is on page {region.page_num}, but the PDF ends at page {len(pdf)}"
+        elif not pdf.page(region.page_num).box.holds_centre(region.bbox):
+            yield f"{where}: the box of {name} lies outside page {region.page_num}"
+    for page in truth.layout.pages if truth.layout else ():
+        if page.page_num > len(pdf):
+            yield f"{where}: it has blocks for page {page.page_num}, but the PDF ends at page {len(pdf)}"
+
+
+def check_corpus(settings: CorpusSettings) -> Checked:
+    try:
+        survey = survey_corpus(settings)
+    except InputError as error:
+        return Checked(problems=(str(error),))
+    pages, truths = 0, []
+    for found in survey.found:
+        if truth := read_truth(found, survey):
+            truths.append(truth)
+        elif found.source is None:
+            survey.notes.append(f"{found.document.id}: no truth, so it will be extracted but not scored")
+        try:
+            with Pdf(found.document.path) as pdf:
+                pages += len(pdf)
+                survey.problems += _misplaced(found, truth, pdf) if truth else ()
+        except DocumentError as error:
+            survey.problems.append(f"{found.where}: {error}")
+    return Checked(
+        documents=len(survey.found),
+        pages=pages,
+        truths=tuple(truths),
+        problems=tuple(dict.fromkeys(survey.problems)),
+        notes=tuple(survey.notes),
+    )

@@ -1,0 +1,76 @@
+"""The extractor that reads tables from files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from harness.core.document import Document
+from harness.core.errors import DocumentError, InputError
+from harness.core.table import Table
+from harness.corpus.paths import find_path
+from harness.tables.imported.placing import place_tables
+from harness.tables.imported.sources import Database, Source, open_source
+
+_MAX_NAMED = 5
+
+
+@lru_cache(maxsize=1)
+def _cached_source(path: Path, pdf_dir: str | None, _changed: object) -> Source:
+    return open_source(path, pdf_dir)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MAX_NAMED]) + (
+        f" and {len(names) - _MAX_NAMED} more" if names[_MAX_NAMED:] else ""
+    )
+
+
+@dataclass(frozen=True)
+class ImportedExtractor:
+    path: str
+    pdf_dir: str | None = None
+    """Where to look for a debug database's PDFs."""
+
+    def _source(self) -> Source:
+        """Opened once in each process, and not once for each document."""
+        path = find_path(self.path, Path.cwd()) if self.path else None
+        if path is None:
+            raise InputError(f"extractor.path {self.path!r} does not exist")
+        stats = [file.stat() for file in (path, path / "tables.jsonl") if file.exists()]
+        return _cached_source(path, self.pdf_dir, tuple((stat.st_mtime_ns, stat.st_size) for stat in stats))
+
+    def check(self, documents: Sequence[Document]) -> list[str]:
+        """Read everything once, so that a bad file stops the run before any work. Returns notes."""
+        source = self._source()
+        owners: dict[str, str] = {}
+        for document in documents:
+            keys = source.keys_of(document)
+            if isinstance(source, Database) and len(keys) > 1:
+                raise InputError(
+                    f"{self.path}: {_some(keys)} could each be {document.id}; use the key as its id"
+                )
+            for key in keys:
+                if owners.setdefault(key, document.id) != document.id:
+                    raise InputError(f"{self.path}: {key} could belong to {owners[key]} or to {document.id}")
+                source.tables(key)
+        unused = [key for key in source.keys_in_all() if key not in owners]
+        served = set(owners.values())
+        without = [document.id for document in documents if document.id not in served]
+        notes = [f"No tables are imported for {_some(without)}."] if without else []
+        if unused:
+            notes.append(f"These imported tables belong to no document of this run: {_some(unused)}.")
+        if unused and without and not owners:
+            raise InputError(
+                f"{self.path} names none of the corpus's documents: it has {_some(unused)}, "
+                f"but the corpus has {_some(without)}"
+            )
+        return notes
+
+    def extract(self, document: Document) -> list[Table]:
+        try:
+            source = self._source()
+            tables = [table for key in source.keys_of(document) for table in source.tables(key)]
+        except InputError as error:
+            raise DocumentError(str(error)) from error
+        return place_tables(document, [replace(table, document=document.id) for table in tables])

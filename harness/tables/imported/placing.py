@@ -1,0 +1,96 @@
+"""Finding where a table is printed, from its text alone."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from harness.core.document import Document
+from harness.core.geometry import Box, Region
+from harness.core.table import Table
+from harness.core.task import NoStore
+from harness.metrics.normalise import normalise
+from harness.pdf.document import Pdf
+from harness.pdf.lines import Line
+from harness.pdf.page import Page
+from harness.pdf.sheet import upright_frames
+from harness.tables.locate import locate_tables
+from harness.tables.located import Located
+from harness.tables.textlayer import read_text_layer
+
+MIN_FOUND = 0.6
+"""The share of a table's words that a place must hold."""
+_CLEARLY_BETTER = 0.2
+"""By how much more of them a bare run of lines must hold than a table that was located."""
+_MIN_OWN_WORDS = 0.6
+"""The share of a line's words that the table must have, for the line to be part of it."""
+_MAX_GAP_EMS = 4.0
+_MARGIN = 4.0
+
+
+def _words(texts: Iterable[str]) -> Counter[str]:
+    pieces = (re.sub(r"\W", "", normalise(word)) for text in texts for word in text.split())
+    return Counter(filter(None, pieces))
+
+
+def _held(wanted: Counter[str], present: Counter[str]) -> float:
+    return (wanted & present).total() / wanted.total()
+
+
+def _runs(frame: Page, wanted: Counter[str]) -> list[list[Line]]:
+    """Neighbouring lines that consist mostly of the table's words."""
+    runs: list[list[Line]] = []
+    for line in frame.lines:
+        words = _words([line.text])
+        if words and sum(n for word, n in words.items() if word in wanted) >= _MIN_OWN_WORDS * words.total():
+            if not runs or line.baseline - runs[-1][-1].baseline > _MAX_GAP_EMS * line.size:
+                runs.append([])
+            runs[-1].append(line)
+    return runs
+
+
+def _best_run(pdf: Pdf, wanted: Counter[str], page_num: int | None) -> tuple[float, tuple[Region, ...]]:
+    places = [
+        (
+            _held(wanted, _words(line.text for line in run)),
+            (frame.region(Box.around(line.box for line in run).grow(_MARGIN).clip(frame.box)),),
+        )
+        for page in pdf
+        if page_num in (None, page.number)
+        for frame in upright_frames(page)
+        for run in _runs(frame, wanted)
+    ]
+    return max(places, key=lambda place: place[0], default=(0.0, ()))
+
+
+def _placed(pdf: Pdf, table: Table, located: Sequence[tuple[Located, Counter[str]]]) -> Table:
+    """A located table is preferred, since its box also shows the rows that the extraction left out."""
+    wanted = _words(cell for row in table.grid for cell in row)
+    if table.regions or not wanted:
+        return table
+    options = [
+        (_held(wanted, words), _held(words, wanted), found.regions)
+        for found, words in located
+        if words and (table.page_num is None or any(r.page_num == table.page_num for r in found.regions))
+    ]
+    held, _, regions = max(options, key=lambda option: option[:2], default=(0.0, 0.0, ()))
+    if held < 1 - _CLEARLY_BETTER:
+        run_held, run = _best_run(pdf, wanted, table.page_num)
+        if held < MIN_FOUND or run_held > held + _CLEARLY_BETTER:
+            held, regions = run_held, run
+    if held < MIN_FOUND:
+        return replace(table, notes=(*table.notes, "it has no box, and its text was not found in the PDF"))
+    first = regions[0]
+    return replace(table, page_num=first.page_num, bbox=first.bbox, regions=regions, located_by_text=True)
+
+
+def place_tables(document: Document, tables: Sequence[Table]) -> list[Table]:
+    """The tables, with a box for each that had none and whose text is in the document."""
+    if all(table.regions or not table.grid for table in tables):
+        return list(tables)
+    with Pdf(document.path) as pdf:
+        located = []
+        for found in locate_tables(pdf, document, "tight", NoStore(), lambda: None):
+            reading = read_text_layer(pdf, found, NoStore())
+            located.append((found, _words(cell for row in (reading.headers, *reading.rows) for cell in row)))
+        return [_placed(pdf, table, located) for table in tables]
