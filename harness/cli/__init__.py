@@ -1,0 +1,31 @@
+"""The command line: the only room that knows Hydra and the terminal."""
+
+import sys
+from importlib import import_module
+
+from harness.core.errors import HarnessError
+from harness.core.markup import printable
+
+COMMANDS = ("compare", "gate", "qa", "corpus", "cache", "images", "mcp")
+
+DONE, REGRESSION, BAD_INPUT, INCOMPLETE = 0, 1, 2, 3
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    for stream in (sys.stdout, sys.stderr):
+        # A Windows console may not have every character of a table.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    try:
+        if arguments and arguments[0] in COMMANDS:
+            return int(import_module(f"harness.cli.{arguments[0]}_command").main(arguments[1:]))
+        if {"-h", "--help"} & set(arguments):
+            return int(import_module("harness.cli.help").main())
+        return int(import_module("harness.cli.experiment").main(arguments))
+    except (HarnessError, OSError) as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return INCOMPLETE

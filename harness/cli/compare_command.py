@@ -1,0 +1,50 @@
+"""`python -m harness compare DIR... --out DIR`"""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from harness.cli import DONE, terminal
+from harness.core.errors import InputError
+from harness.core.records import read_versioned
+from harness.qa.results import aggregate_results, write_outputs
+from harness.report.compare import compare_runs
+from harness.report.runs import Run, find_runs, merge_shards
+from harness.report.sweep import difference_table, score_table, write_comparison
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        "python -m harness compare", description="Compare runs, or the runs of a sweep. Shards are merged first."
+    )
+    parser.add_argument("runs", nargs="+", type=Path, metavar="DIR", help="a run, a sweep or a report.json")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where sweep.json, .md and .html go")
+    parser.add_argument("--baseline", type=Path, metavar="RUN", help="show differences from this run, not the best")
+    args = parser.parse_args(argv)
+    compare(find_runs([*args.runs, *filter(None, [args.baseline])]), args.out, args.baseline, refuse=True)
+    return DONE
+
+
+def compare(runs: Sequence[Run], out: Path, baseline: Path | None, *, refuse: bool) -> None:
+    """Runs that cannot be compared are refused, or after a sweep only listed."""
+    merged = merge_shards(runs, out)
+    for run in merged:
+        _merge_qa(run)
+    comparison = compare_runs(merged, baseline)
+    if comparison.refusal and refuse:
+        raise InputError(comparison.refusal)
+    write_comparison(comparison, out)
+    tables = [score_table(comparison, most_metrics=1), difference_table(comparison)]
+    terminal.say("")
+    terminal.show(replace(table, lines=()) for table in tables if table.rows)
+    for line in (*comparison.notes, comparison.conclusion, f"Comparison: {out / 'sweep.md'} (and sweep.html, sweep.json)"):
+        terminal.say(line)
+
+
+def _merge_qa(run: Run) -> None:
+    files = [path for shard in run.shards if (path := shard / "qa_results.json").is_file()]
+    if files and run.report:
+        order = list(run.report.firsts)
+        results = [result for path in files for result in read_versioned(path)["results"]]
+        write_outputs(*aggregate_results(sorted(results, key=lambda r: order.index(r["paper"]))), run.folder)

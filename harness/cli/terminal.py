@@ -1,0 +1,87 @@
+"""What the terminal shows. Text is passed as `Text`, so that nothing from a PDF is read as markup."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from harness.core.markup import printable
+from harness.report import run_sections
+from harness.report.report import Report
+from harness.report.sections import Section
+from harness.run.runner import Progress as Reporter
+
+_FAILURES_SHOWN = 5
+_PIPED_WIDTH = 200
+
+
+def _console(*, stderr: bool = False) -> Console:
+    console = Console(stderr=stderr, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _PIPED_WIDTH
+    return console
+
+
+def say(line: str, style: str = "") -> None:
+    _console().print(Text(printable(line), style), soft_wrap=True)
+
+
+def heading(line: str) -> None:
+    say(f"\n{line}", "bold")
+
+
+def warn(line: str) -> None:
+    _console(stderr=True).print(Text(printable(line), "yellow"), soft_wrap=True)
+
+
+def show(sections: Iterable[Section]) -> None:
+    for section in sections:
+        if section.title:
+            say(section.title, "bold")
+        if section.rows:
+            table = Table(box=box.SIMPLE_HEAD)
+            for header in section.headers:
+                table.add_column(Text(printable(header)), overflow="fold")
+            for row in section.rows:
+                table.add_row(*(Text(printable(cell)) for cell in row))
+            _console().print(table)
+        for line in section.lines:
+            say(line)
+
+
+@contextmanager
+def progress() -> Iterator[Reporter]:
+    columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeElapsedColumn())
+    console = _console(stderr=True)
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("")
+
+        def report(done: int, total: int, replies: int) -> None:
+            text = "documents" + (f", {replies} replies" if replies else "")
+            bar.update(task, completed=done, total=total, description=text)
+
+        yield report
+
+
+def show_run(report: Report, folder: Path, seconds: float) -> None:
+    scores = run_sections.scores(report, main_only=True)
+    opening = run_sections.opening(report, seconds)
+    rows = [row[:-1] for row in scores.rows]
+    show([replace(scores, title=run_sections.title(report), headers=scores.headers[:-1], rows=rows)])
+    for line in opening[report.partial :]:
+        say(line)
+    # The notice of a partial run speaks for all that was skipped.
+    failures = [failure for failure in report.failures if not failure.cause.startswith("skipped")]
+    for failure in failures[:_FAILURES_SHOWN]:
+        warn(f"{failure.subject or failure.document}: {failure.cause}")
+    if len(failures) > _FAILURES_SHOWN:
+        warn(f"{len(failures) - _FAILURES_SHOWN} more failures are in the report.")
+    for line in (*report.notes, *opening[: report.partial]):
+        warn(line)
+    say(f"Report: {folder / 'report.md'} (and report.html, report.json)")

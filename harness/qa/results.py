@@ -1,0 +1,97 @@
+"""QA results, which are plain dicts: reading one from a reply, and reporting many."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from harness.core.files import write_atomically
+from harness.core.markup import counted, escape_markdown, markdown_table
+from harness.core.records import SCHEMA_VERSION
+from harness.core.replies import find_object
+
+Result = dict[str, Any]
+
+UNREADABLE = "UNREADABLE"
+VERDICT_KEYS = ("table_id", "matches", "structural_errors", "errors")
+
+_PAPER = re.compile(r"(.+)_(?:table|orphan)_")
+
+
+def parse_agent_response(text: str) -> Result:
+    """The JSON object in a judge's reply: bare, fenced or amid prose."""
+    found = find_object(text, VERDICT_KEYS)
+    if found is None:
+        raise ValueError("The reply holds no JSON object with a QA result.")
+    return found
+
+
+def unchecked(table_id: str, cause: str, status: str = "failed") -> Result:
+    """Neither a pass nor a mismatch."""
+    verdict: Result = {"table_id": table_id, "matches": None, "structural_errors": [], "errors": []}
+    return verdict | {"status": status, "cause": cause}
+
+
+def error_count(result: Mapping[str, Any]) -> int:
+    return len(result["structural_errors"]) + len(result["errors"])
+
+
+def aggregate_results(results: Iterable[Mapping[str, Any]]) -> tuple[dict[str, Any], str]:
+    """The contents of `qa_results.json` and of `qa_report.md`."""
+    listed = [dict(result) for result in results]
+    checked = [result for result in listed if result["matches"] is not None]
+    matching = sum(map(_passes, checked))
+    totals = {
+        "schema_version": SCHEMA_VERSION,
+        "run_timestamp": datetime.now(UTC).isoformat(timespec="seconds"),
+        "total_tables": len(listed),
+        "tables_matching": matching,
+        "tables_with_errors": len(checked) - matching,
+        "tables_unchecked": len(listed) - len(checked),
+        "total_errors": sum(map(error_count, checked)),
+        "unreadable_cells": sum(e.get("visual") == UNREADABLE for result in checked for e in result["errors"]),
+        "results": listed,
+    }
+    return totals, _markdown(totals)
+
+
+def write_outputs(qa_results: Mapping[str, Any], qa_report: str, output_dir: str | Path) -> tuple[Path, Path]:
+    return (
+        write_atomically(Path(output_dir) / "qa_results.json", json.dumps(qa_results, indent=1) + "\n"),
+        write_atomically(Path(output_dir) / "qa_report.md", qa_report),
+    )
+
+
+def _passes(result: Mapping[str, Any]) -> bool:
+    return bool(result["matches"]) and not error_count(result)
+
+
+def _paper(result: Result) -> str:
+    named = _PAPER.match(str(result["table_id"]))
+    return str(result.get("paper") or (named[1] if named else ""))
+
+
+def _markdown(totals: dict[str, Any]) -> str:
+    results, left = totals["results"], totals["tables_unchecked"]
+    opening = f"**{totals['tables_matching']}/{len(results) - left} tables match**, with "
+    opening += counted(totals["total_errors"], "error")
+    opening += f", {totals['unreadable_cells']} of them unreadable cells." if totals["unreadable_cells"] else "."
+    opening += f" {counted(left, 'more table')} could not be checked." if left else ""
+    summary = [
+        (_paper(r), str(r["table_id"]), "not checked", "")
+        if r["matches"] is None
+        else (_paper(r), str(r["table_id"]), "PASS" if _passes(r) else "FAIL", str(error_count(r)))
+        for r in results
+    ]
+    blocks = ["# QA report", opening, markdown_table(("Paper", "Table", "Pass/fail", "Errors"), summary)]
+    for result in results:
+        lines = [*([f"Not checked: {result['cause']}"] if "cause" in result else []), *result["structural_errors"]]
+        lines += [f"The judge's reply: {line}" for line in result.get("inconsistencies", ())]
+        cells = [[str(error.get(key, "")) for key in ("row", "col", "visual", "extracted")] for error in result["errors"]]
+        if lines or cells:
+            blocks.append(f"## {escape_markdown(str(result['table_id']))}")
+            blocks += ["\n".join(f"- {escape_markdown(str(line))}" for line in lines)] if lines else []
+            blocks += [markdown_table(("Row", "Column", "In the image", "Extracted"), cells)] if cells else []
+    return "\n\n".join([*blocks, "Rows and columns count from 0; the header is row -1."]) + "\n"

@@ -1,0 +1,121 @@
+"""A dry run's forecast, for one run and for a sweep."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from pydantic import TypeAdapter
+
+from harness.core.files import write_atomically
+from harness.core.records import SCHEMA_VERSION, read_versioned
+from harness.models.estimate import Estimate
+from harness.report.report import Report
+from harness.report.sections import NONE, Section, amount, dollars
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecast:
+    schema_version: int = SCHEMA_VERSION
+    command: str
+    overrides: tuple[str, ...]
+    noun: str
+    documents: int
+    items: int
+    images: int
+    delivered_dpi: float | None
+    low_usd: float | None
+    high_usd: float | None
+    """Of the calls that are not cached."""
+    failures: tuple[str, ...]
+    requests: tuple[Estimate, ...]
+
+    @classmethod
+    def of(cls, report: Report, estimates: Sequence[Estimate], command: str) -> Self:
+        low, high = _range(_to_pay(estimates))
+        return cls(
+            command=command,
+            overrides=report.overrides,
+            noun=report.task.noun,
+            documents=len(report.firsts),
+            items=sum(item.outcome != "missed" or item.status != "ok" for item in report.first_items.values()),
+            images=sum(each.images for each in estimates) or int(report.summary.get("images") or 0),
+            delivered_dpi=report.summary.get("delivered_dpi"),
+            low_usd=low,
+            high_usd=high,
+            failures=tuple(f"{each.document}: {each.cause}" for each in report.failures if not each.subject),
+            requests=tuple(estimates),
+        )
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / "estimate.json", json.dumps(asdict(self), indent=1) + "\n")
+
+    @classmethod
+    def read(cls, folder: Path, command: str) -> "Forecast | None":
+        """The one that this command wrote, if it did."""
+        path = folder / "estimate.json"
+        data = read_versioned(path) if path.is_file() else {}
+        return TypeAdapter(cls).validate_python(data) if data.get("command") == command else None
+
+
+def _to_pay(estimates: Sequence[Estimate]) -> list[Estimate]:
+    return list({each.key: each for each in estimates if not each.cached}.values())
+
+
+def _range(estimates: Sequence[Estimate]) -> tuple[float | None, float | None]:
+    if any(each.low_usd is None or each.high_usd is None for each in estimates):
+        return None, None
+    return sum(each.low_usd or 0 for each in estimates), sum(each.high_usd or 0 for each in estimates)
+
+
+def _money(estimates: Sequence[Estimate], papers: int = 1) -> str:
+    low, high = _range(estimates)
+    if low is None or high is None:
+        return "unknown"
+    return dollars(low / papers) + (f" to {dollars(high / papers)}" if high != low else "")
+
+
+def request_counts(requests: Sequence[Estimate]) -> tuple[str, ...]:
+    """Under `REQUEST_HEADERS`."""
+    tokens = sum(each.input_tokens for each in requests), sum(each.output_tokens for each in requests)
+    hits = len(requests) - len(_to_pay(requests))
+    return (*map(amount, (len(requests), hits, *tokens)), _money(_to_pay(requests)))
+
+
+REQUEST_HEADERS = ("Calls", "Cache hits", "Tokens in", "Tokens out", "Cost to pay")
+
+
+def forecast_sections(forecasts: Mapping[str, Forecast]) -> list[Section]:
+    """By the name of each run."""
+    rows = [
+        (
+            name or "this",
+            *map(amount, (each.items, each.images, each.delivered_dpi)),
+            *request_counts(each.requests),
+            _money(each.requests, max(each.documents, 1)),
+        )
+        for name, each in forecasts.items()
+    ]
+    runs = list(forecasts.values())
+    requests = [request for each in runs for request in each.requests]
+    if len(runs) > 1:
+        totals = (sum(each.items for each in runs), sum(each.images for each in runs))
+        distinct = list({request.key: request for request in requests}.values())
+        per_paper = _money(distinct, max(1, *(each.documents for each in runs)))
+        rows.append(("whole sweep", *map(amount, totals), NONE, *request_counts(requests), per_paper))
+    short = {(r.model, r.purpose, r.system_tokens, r.min_cached_tokens) for r in requests if r.min_cached_tokens}
+    lines = [
+        f"Warning: the {purpose} prompt is about {tokens:,} tokens, under the caching minimum of {model} "
+        f"({minimum:,}), so every call pays for it in full."
+        for model, purpose, tokens, minimum in sorted(short)
+        if minimum and tokens < minimum
+    ]
+    lines += [f"Failed: {failure}" for failure in dict.fromkeys(f for each in runs for f in each.failures)]
+    if requests:
+        lines.append(
+            "Tokens of text are estimates. The cost per paper ignores the cache, so it projects to a library. "
+            "Second calls that a reply asks for are not included."
+        )
+    headers = ("Run", f"{runs[0].noun.capitalize()}s", "Images", "Delivered DPI", *REQUEST_HEADERS, "Cost per paper")
+    return [Section("Dry run: nothing was sent", lines, headers, rows)]
