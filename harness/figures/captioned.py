@@ -1,5 +1,6 @@
 """The figure that belongs to each caption."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -15,9 +16,10 @@ _Side = Literal["above", "beside", "below"]
 """Where a figure stands, seen from its caption."""
 _SIDES: tuple[_Side, ...] = ("above", "beside", "below")
 _MARGIN_SHARE = 0.1
-"""Art that lies wholly this near the page's head or foot may be a logo."""
+"""Art that lies wholly this near the page's edge may be a logo."""
 _MAX_RULE_THICKNESS = 3.0
 _MIN_FIGURE_EMS = 1.5
+_EQUATION_NUMBER = re.compile(r"\(\d+(?:\.\d+)?\)")
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,10 @@ class CaptionSearch:
         seed = min(seeds, key=lambda box: distance(box, caption.bbox))
 
         def reach(box: Box, blob: Blob) -> float:
+            if self._bleeds(blob.box) or (
+                not blob.is_art and blob.box.y1 <= box.y0 and self._is_text(blob.box)
+            ):
+                return -1
             if blob.is_art and not self._in_margin(blob.box):
                 # Panels in a row may stand far apart, as their column is all theirs.
                 return self.area.width if blob.box.overlap_y(box) > 0 else settings.panel_gap
@@ -70,34 +76,33 @@ class CaptionSearch:
         return box if min(box.width, box.height) >= _MIN_FIGURE_EMS * self.sheet.em else None
 
     def _windows(self, caption: DetectedCaption, side: _Side) -> list[Box]:
-        box, area = caption.bbox, self.area
+        box = caption.bbox
         if side == "beside":
+            area = self._level_with(box)
             return [area._replace(x0=box.x1), area._replace(x1=box.x0)]
         return [self._share(box, side)]
 
     def _share(self, box: Box, side: _Side) -> Box:
-        """The part of the page on that side which is not over a caption that stands next to this one."""
+        """The part of the page on that side which is not the figure of a caption in the next column."""
         window = self.area._replace(y1=box.y0) if side == "above" else self.area._replace(y0=box.y1)
         for other in (caption.bbox for caption in self.captions):
-            if other.overlap_x(box) < 0 and -other.overlap_y(box) < self.gatherer.settings.label_gap:
+            level = -other.overlap_y(box) < self.gatherer.settings.label_gap
+            sees_past = other.y0 > box.y0 and self.gatherer.is_clear(other._replace(y0=box.y0, y1=other.y0))
+            if other.overlap_x(box) < 0 and (level or (side == "above" and sees_past)):
                 left, right = sorted((box, other))
-                parting = self._parting(left, right, window)
-                window = window.clip(
-                    window._replace(x1=parting) if box is left else window._replace(x0=parting)
-                )
+                if parting := self._parting(left, right, box, window):
+                    window = window.clip(window._replace(**{"x1" if box is left else "x0": parting}))
         return window
 
-    def _parting(self, left: Box, right: Box, window: Box) -> float:
+    def _parting(self, left: Box, right: Box, own: Box, window: Box) -> float | None:
         """The blank between two figures side by side that is nearest to the one between their captions."""
         middle = (left.x1 + right.x0) / 2
-        near = [
-            b.box
-            for b in self.ink.blobs(window)
-            if b.is_art and -b.box.overlap_y(left) < self.gatherer.settings.panel_gap
-        ]
-        cut = [box for box in near if box.x0 < middle < box.x1]
+        gap = self.gatherer.settings.panel_gap
+        art = [blob.box for blob in self.ink.blobs(window) if blob.is_art and -blob.box.overlap_y(own) < gap]
+        cut = [box for box in art if box.x0 < middle < box.x1]
         edges = [x for box in cut for x in (box.x0, box.x1) if left.mid_x < x < right.mid_x]
-        return min(edges, key=lambda x: abs(x - middle), default=middle)
+        level = left.overlap_y(right) > 0
+        return min(edges, key=lambda x: abs(x - middle), default=middle if level or not cut else None)
 
     def _faces(self, caption: Box, box: Box, side: _Side, blobs: Sequence[Blob], gatherer: Gatherer) -> bool:
         """Whether nothing but labels stands between a caption and a blob."""
@@ -109,7 +114,11 @@ class CaptionSearch:
                 max(caption.x0, box.x0),
                 min(caption.y1, box.y1),
             )
-            return between.height > 0 and between.width <= 2 * gap and gatherer.is_clear(between)
+            return (
+                between.height > -3 * self.sheet.em
+                and between.width <= 2 * gap
+                and gatherer.is_clear(between)
+            )
         x0, x1 = max(caption.x0, box.x0), min(caption.x1, box.x1)
         if x1 <= x0:
             # A short caption at the margin may end before a centred figure begins.
@@ -124,6 +133,43 @@ class CaptionSearch:
             and not self._in_margin(box)
         )
 
+    def _level_with(self, box: Box) -> Box:
+        """The heights that belong to a caption in the margin, where others may stand above and below it."""
+        stack = sorted(
+            (c.bbox for c in self.captions if c.bbox.overlap_x(box) > 0), key=lambda other: other.y0
+        )
+        index, em = stack.index(box), self.sheet.em
+        over_first = self.area._replace(y0=stack[0].y0 - 5 * em, y1=stack[0].y0 - 2 * em)
+        if any(blob.is_art for blob in self.ink.blobs(over_first.clip(self.area))):
+            cuts = [other.y1 + em / 2 for other in stack[:-1]]  # captions are level with their figures' feet
+        else:
+            cuts = [other.y0 - em / 2 for other in stack[1:]]
+        cuts = [self.area.y0, *cuts, self.area.y1]
+        return self.area._replace(y0=cuts[index], y1=cuts[index + 1])
+
+    def _is_text(self, box: Box) -> bool:
+        """Whether a blob is in a row of the body's own type, as a heading or a numbered equation is."""
+        sheet = self.sheet
+        row = [
+            line
+            for line in sheet.lines_in(box.grow(sheet.body.measure / 2, 0))
+            if not sheet.is_small_print(line)
+        ]
+        return any(
+            _EQUATION_NUMBER.fullmatch(line.text)
+            or (
+                line.box.overlap_x(box) > 0
+                and len(line.text) > 3
+                and any(abs(line.box.x0 - x) < 1 for x in sheet.body.margins)
+            )
+            for line in row
+        )
+
     def _in_margin(self, box: Box) -> bool:
         page = self.sheet.page.box
-        return box.y1 < _MARGIN_SHARE * page.height or box.y0 > (1 - _MARGIN_SHARE) * page.height
+        return box.clip(page.grow(-_MARGIN_SHARE * page.width, -_MARGIN_SHARE * page.height)).is_empty
+
+    def _bleeds(self, box: Box) -> bool:
+        """Whether it is a banner or a thumb tab, which runs off the page."""
+        page = self.sheet.page.box
+        return self._in_margin(box) and box.clip(page.grow(-1)) != box

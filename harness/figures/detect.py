@@ -1,5 +1,6 @@
 """The figures of a page."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,9 @@ from harness.figures.captioned import CaptionSearch
 from harness.figures.gathering import Gatherer
 from harness.figures.settings import FigureSettings
 from harness.pdf.document import Pdf
+from harness.pdf.labels import is_listing_title
 from harness.pdf.page import Page
+from harness.pdf.prose import Paragraph
 from harness.pdf.sheet import HouseStyle, Sheet, upright_frames
 from harness.tables.locate.pieces import Piece
 from harness.tables.locate.tight import find_tables
@@ -26,6 +29,7 @@ _GLYPH_OVERHANG = 1.5
 _MAX_TEXT_COVER = 0.25
 """The share of uncaptioned art that text may cover. More makes it a box of text."""
 _MIN_SHAPES = 5
+_PANEL_LETTER = re.compile(r"\([a-z]\) ")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,13 +63,7 @@ def find_figures(page: Page, settings: FigureSettings, style: HouseStyle | None 
     found = [figure for sheet in sheets for figure in _captioned(sheet, tables, settings)]
     if settings.uncaptioned:
         found += _uncaptioned(sheets[0], tables, found, settings)
-    return sorted(
-        found,
-        key=lambda figure: (
-            round(figure.bbox.y0 / settings.panel_gap) if settings.panel_gap else 0,
-            figure.bbox.x0,
-        ),
-    )
+    return sorted(found, key=lambda figure: (figure.bbox.y0, figure.bbox.x0))
 
 
 def _may_hold_figures(sheet: Sheet, settings: FigureSettings) -> bool:
@@ -136,7 +134,26 @@ def _is_picture(box: Box, sheet: Sheet, settings: FigureSettings) -> bool:
 
 
 def _text_boxes(sheet: Sheet) -> list[Box]:
-    return [paragraph.box for paragraph in sheet.paragraphs] + [caption.bbox for caption in sheet.captions]
+    prose = [paragraph.box for paragraph in sheet.paragraphs if not _is_subcaption(paragraph, sheet)]
+    return [*prose, *(caption.bbox for caption in sheet.captions), *_listings(sheet)]
+
+
+def _is_subcaption(paragraph: Paragraph, sheet: Sheet) -> bool:
+    first = paragraph.lines[0]
+    return sheet.is_small_print(first) and bool(_PANEL_LETTER.match(first.text))
+
+
+def _listings(sheet: Sheet) -> Iterator[Box]:
+    """Each algorithm that is set between three rules, with its title under the first."""
+    level = sorted((rule.box for rule in sheet.drawing.rules if rule.horizontal), key=lambda box: box.y0)
+    for title in (line.box for line in sheet.lines if is_listing_title(line.text)):
+        rules = [
+            box
+            for box in level
+            if box.y0 > title.y0 - sheet.em and abs(box.x0 - title.x0) < sheet.em and box.x1 >= title.x1 - 1
+        ]
+        if len(rules) > 2 and rules[0].y0 < title.mid_y:
+            yield Box.around(rules[:3])
 
 
 def _content_area(sheet: Sheet) -> Box:

@@ -10,7 +10,7 @@ from annotated_types import Ge, Gt, Le
 class FigureSettings:
     """Distances are in points."""
 
-    panel_gap: Annotated[float, Ge(0)] = 60.0
+    panel_gap: Annotated[float, Ge(0)] = 80.0
     """The widest blank between two panels of a captioned figure, or between it and its caption."""
     label_gap: Annotated[float, Ge(0)] = 14.0
     """The widest blank between a figure and text that belongs to it."""
@@ -25,5 +25,5 @@ class FigureSettings:
     """Paper left around the ink."""
     min_iou: Annotated[float, Gt(0), Le(1)] = 0.8
     """The overlap at which a found box matches a true one."""
-    dpi: Annotated[int, Ge(36)] = 150
+    dpi: Annotated[int, Ge(36), Le(2400)] = 150
     """Of the saved images."""

@@ -63,6 +63,11 @@ def parse_label(text: str) -> Label | None:
     return Label(kind, number, text[match.end() :], either_type, (match["series"] or "").strip().lower())
 
 
+def is_listing_title(text: str) -> bool:
+    """Whether `text` begins as the title of an algorithm does."""
+    return bool(re.match(r"(?:algorithm|listing|procedure) \d", text, re.IGNORECASE))
+
+
 def is_label_prefix(text: str) -> bool:
     """Whether `text` is a word that stands before a label, such as "Supplementary"."""
     return bool(re.fullmatch(_PREFIX, f"{text} ", re.IGNORECASE))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Self
 
 from harness.core.geometry import Box
@@ -10,6 +10,8 @@ from harness.core.text import Word
 
 _MAX_SPACE = 0.8
 """The widest space between two words of a line, in ems."""
+_MAX_SPACE_IN_NUMBERS = 0.42
+_MIN_NUMBER_SHARE = 0.7
 _MAX_JUSTIFIED_SPACE = 2.2
 """The same where the line is stretched to fill its column, and so all its spaces are alike."""
 _SPACE_TOLERANCE = 0.06
@@ -68,6 +70,18 @@ def words_to_lines(words: Iterable[Word]) -> list[Line]:
     return lines
 
 
+def split_at_rules(lines: Iterable[Line], uprights: Sequence[Box]) -> Iterator[Line]:
+    """Cells that only a rule sets apart become lines of their own."""
+    for line in lines:
+        x0, y0, x1, y1 = line.box
+        cuts = [box.mid_x for box in uprights if x0 < box.x0 < x1 and box.y0 < y0 + 1 and box.y1 > y1 - 1]
+        if not cuts:
+            yield line
+            continue
+        for _, words in groupby(line.words, lambda word: sum(cut < word.box.mid_x for cut in cuts)):  # noqa: B023
+            yield Line.of(list(words))
+
+
 def lines_to_rows(lines: Iterable[Line]) -> list[list[Line]]:
     """Lines that share a baseline, from top to bottom and each from left to right."""
     rows: list[list[Line]] = []
@@ -111,16 +125,24 @@ def _runs(words: Iterable[Word]) -> Iterator[list[Word]]:
 def _split_at_gaps(run: list[Word]) -> Iterator[list[Word]]:
     gaps = [(b.box.x0 - a.box.x1) / max(a.size, b.size, 1) for a, b in pairwise(run)]
     start = 0
-    if gaps and max(gaps) > _MAX_SPACE and not _is_justified(run, gaps):
+    widest = max(gaps, default=0)
+    limit = _MAX_SPACE_IN_NUMBERS if widest > _MAX_SPACE_IN_NUMBERS and _are_numbers(run) else _MAX_SPACE
+    if widest > limit and not _is_justified(run, gaps):
         for index, gap in enumerate(gaps, 1):
-            if gap > _MAX_SPACE:
+            if gap > limit:
                 yield run[start:index]
                 start = index
     yield run[start:]
 
 
+def _are_numbers(run: list[Word]) -> bool:
+    """Whether the words are a row of a crowded table. Numbers in a sentence have commas between them."""
+    numbers = sum(word.text[-1:].isdigit() for word in run)
+    return numbers > 2 and numbers >= _MIN_NUMBER_SHARE * len(run)
+
+
 def _is_justified(run: list[Word], gaps: list[float]) -> bool:
-    if len(run) < _MIN_JUSTIFIED_WORDS or 2 * sum(word.text[:1].islower() for word in run) < len(run):
+    if len(run) < _MIN_JUSTIFIED_WORDS or 3 * sum(word.text[:1].islower() for word in run) < len(run):
         return False
     usual = sorted(gaps)[len(gaps) // 2]
     # TeX stretches the space after a full stop or a comma further than the others.

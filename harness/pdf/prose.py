@@ -1,5 +1,6 @@
 """Running text: the paragraphs and headings between which tables and figures stand."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,8 @@ _MIN_MARGIN_SHARE = 0.08
 _MAX_HEADING_GAP = 3.0
 _MAX_NUMBER_TAB = 3.5
 """From a heading's number or an item's bullet to its text."""
-_MAX_MARK_LENGTH = 6
+_MARK = re.compile(r"\W{1,2}|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivxIVX]{1,4})[.)]?")
+_MAX_LEAD_IN_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,7 @@ def _lead_in(chain: Sequence[Line], rest: Sequence[Line], style: BodyStyle) -> l
     """The headings and stray short lines just above a paragraph."""
     column = Box.around(line.box for line in chain)
     found: list[Line] = []
-    top = chain[0]
+    top, rows = chain[0], 0
     for line in reversed(rest):
         if line.baseline > top.baseline - top.size / 2 or line.box.overlap_x(column) <= 0:
             continue
@@ -138,7 +140,10 @@ def _lead_in(chain: Sequence[Line], rest: Sequence[Line], style: BodyStyle) -> l
             large and flush and _is_phrase(row)
         ):
             break
-        found[:0], top = row, line
+        found[:0], top, rows = row, line, rows + 1
+        if rows > _MAX_LEAD_IN_ROWS:
+            # So many numbered rows in a run may be a table.
+            return [] if len(found) == 2 * rows else found
     return found
 
 
@@ -147,4 +152,4 @@ def _is_phrase(row: Sequence[Line]) -> bool:
     if len(row) != 2:
         return len(row) == 1
     mark, text = row
-    return len(mark.text) <= _MAX_MARK_LENGTH and text.box.x0 - mark.box.x1 <= _MAX_NUMBER_TAB * text.size
+    return bool(_MARK.fullmatch(mark.text)) and text.box.x0 - mark.box.x1 <= _MAX_NUMBER_TAB * text.size

@@ -9,7 +9,7 @@ from harness.pdf.captions import DetectedCaption, lines_to_captions
 from harness.pdf.drawings import Drawing
 from harness.pdf.furniture import Furniture
 from harness.pdf.labels import parse_label
-from harness.pdf.lines import Line, same_size
+from harness.pdf.lines import Line, same_size, split_at_rules
 from harness.pdf.page import Page
 from harness.pdf.prose import BodyStyle, Paragraph, body_style, lines_to_paragraphs
 
@@ -53,12 +53,13 @@ class Sheet:
         self.body = style.body
         self.em = style.body.size
         self.area = style.furniture.text_area(lines, page.box)
-        self.lines = [line for line in lines if self.area.holds_centre(line.box)]
-        self._drawing = drawing
-
-    @property
-    def drawing(self) -> Drawing:
-        return self._drawing or self.page.drawing
+        self.drawing = drawing or page.drawing
+        uprights = [
+            rule.box for rule in self.drawing.rules if rule.box.height > max(rule.box.width, self.em / 2)
+        ]
+        self.lines = list(
+            split_at_rules((line for line in lines if self.area.holds_centre(line.box)), uprights)
+        )
 
     @cached_property
     def captions(self) -> list[DetectedCaption]:

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 from statistics import median
 
 from harness.core.geometry import Box
+from harness.pdf.labels import is_listing_title
 from harness.tables.locate.body import Body
 
 _MAX_PICTURE_SHARE = 0.15
@@ -31,6 +33,8 @@ def is_table(body: Body, *, strict: bool) -> bool:
     rows, columns = len(body.split_rows), len(body.alleys) + 1
     if rows < 2 or columns < 2 or is_chart(body):
         return False
+    if is_listing_title(body.lines[0].text):
+        return False
     if (body.dividers and body.rules > 2) or (body.rules > 1 and _is_named(body)):
         return True
     if sum(bool(_EQUATION.search(line.text)) for line in body.lines) > _MAX_EQUATION_SHARE * len(body.lines):
@@ -46,11 +50,20 @@ def is_table(body: Body, *, strict: bool) -> bool:
     if body.rules == 2:
         return rows > 3 and (numeric or not strict)
     terse = median(len(line.words) for line in body.lines) <= _MAX_CELL_WORDS
-    if not terse or (columns < 4 and _is_contents(body)):
+    if not terse or _is_mathematics(body) or (columns < 4 and _is_contents(body)):
         return False
     if strict:
         return numeric and rows > 4 and (columns > 2 or body.numeric_share > 2 * _MIN_NUMERIC_SHARE)
     return rows + columns > 5 and rows > 2 and (numeric or (columns > 2 and rows > 3))
+
+
+def _is_mathematics(body: Body) -> bool:
+    """Limits and fractions stand between the baselines, where the rows of a table do not."""
+    steps = [below[0].baseline - above[0].baseline for above, below in pairwise(body.rows)]
+    crowded = sum(step < body.size for step in steps)
+    signed = sum(any(_EQUATION.search(line.text) for line in row) for row in body.rows)
+    letters = sum(len(line.text) == 1 and not line.text.isdigit() for line in body.lines)
+    return 3 * max(crowded, signed) > len(steps) or 3 * letters > len(body.lines)
 
 
 def _is_named(body: Body) -> bool:

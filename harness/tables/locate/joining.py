@@ -6,7 +6,7 @@ from harness.core.geometry import Box
 from harness.pdf.labels import is_continuation_notice
 from harness.pdf.lines import Line
 from harness.tables.locate.body import Body
-from harness.tables.locate.evidence import is_chart
+from harness.tables.locate.evidence import is_chart, is_table
 from harness.tables.locate.pieces import Piece
 
 _NOTICE_REACH = 3.0
@@ -45,6 +45,8 @@ def _same_label(table: Sequence[Piece], piece: Piece) -> bool:
 
 def _runs_on(table: Sequence[Piece], piece: Piece) -> bool:
     last = table[-1]
+    if _side_by_side(last, piece):
+        return True
     if piece.caption and (piece.side != "below" or any(part.caption for part in table)):
         return False
     if last.side == "below" and not _has_notice(piece, below=False):
@@ -54,10 +56,6 @@ def _runs_on(table: Sequence[Piece], piece: Piece) -> bool:
     if last.sheet is piece.sheet:
         if piece.body.box.x0 < last.body.box.x1 or not any(part.caption for part in (*table, piece)):
             return False
-        if abs(piece.body.box.y0 - last.body.box.y0) < _NOTICE_REACH * piece.sheet.em:
-            under_caption = last.caption and last.caption.bbox.overlap_x(piece.body.box) > 0
-            if under_caption or (last.caption and _same_header(last.body, piece.body)):
-                return True
     elif piece.sheet.page.number != last.sheet.page.number + 1:
         return False
     if _has_notice(piece, below=False):
@@ -70,6 +68,18 @@ def _runs_on(table: Sequence[Piece], piece: Piece) -> bool:
     if _has_notice(last, below=True):
         return alike or (piece.body.rules > 1 and _same_width(last.body, piece.body))
     return alike and _is_outermost(last, below=True)
+
+
+def _side_by_side(left: Piece, right: Piece) -> bool:
+    """Whether they are the two halves, or panels, of a table with one caption."""
+    captions = [piece.caption.bbox for piece in (left, right) if piece.caption]
+    a, b = left.body, right.body
+    if len(captions) != 1 or left.sheet is not right.sheet or a.box.overlap_x(b.box) > 0:
+        return False
+    if a.box.overlap_y(b.box) < min(a.box.height, b.box.height) / 2:
+        return False
+    spans = all(captions[0].overlap_x(body.box) > 0 for body in (a, b))
+    return (spans or _same_header(a, b)) and is_table(b if left.caption else a, strict=False)
 
 
 def _beyond(piece: Piece, *, below: bool) -> Box:

@@ -26,12 +26,14 @@ def locate_tables(
     crop: Literal["tight", "caption", "truth"],
     store: Store,
     pulse: Callable[[], None],
+    *,
+    pages: range | None = None,
 ) -> list[Located]:
-    """The tables of a document in reading order. `pulse` is called as each page is done."""
+    """The tables of a document or of some of its `pages`, in reading order. `pulse` follows each page."""
     if crop == "truth":
         found = list(_given(pdf, document))
     else:
-        sheets = read_sheets(pdf, document.id, store, pulse)
+        sheets = read_sheets(map(pdf.page, pages) if pages else pdf, document.id, store, pulse)
         found = tight_tables(sheets, pulse) if crop == "tight" else list(_under_captions(sheets))
     ids = table_ids(document.id, [(table.caption, table.regions[0].page_num) for table in found])
     return [replace(table, table_id=name) for table, name in zip(found, ids, strict=True)]

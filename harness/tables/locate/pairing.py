@@ -84,7 +84,7 @@ def _link(caption: DetectedCaption, body: Body) -> Iterator[Link]:
         if gap <= _MAX_GAP and _is_clear(between, caption, body):
             yield Link(caption, body, "above" if above else "below", gap)
     elif abs(box.y0 - body.box.y0) <= _MAX_SIDE_DROP * em and -box.overlap_x(body.box) <= _MAX_SIDE_GAP * em:
-        yield Link(caption, body, "beside", 0)
+        yield Link(caption, body, "beside", _MAX_GAP)
 
 
 def _in_one_column(caption: Box, body: Body) -> bool:

@@ -54,7 +54,11 @@ def sheet_pieces(sheet: Sheet, bodies: Sequence[Body], links: Sequence[Link]) ->
         if caption.caption_type == "table" and not any(link.caption is caption for link in links):
             pieces += _unparsed(sheet, caption, [piece.body.box for piece in pieces])
     pieces = [_with_panels(piece, spare) for piece in pieces]
-    pieces += [Piece(body) for body in spare if not any(p.body.box.holds_centre(body.box) for p in pieces)]
+    pieces += [
+        Piece(body)
+        for body in spare
+        if all(p.body.box.clip(body.box.grow(-sheet.em / 2, -1)).is_empty for p in pieces)
+    ]
     firm = [piece for piece in pieces if piece.caption or piece.body.rules > 1]
     return [replace(p, neighbours=tuple(other.body.box for other in firm if other is not p)) for p in pieces]
 

@@ -22,6 +22,8 @@ _MAX_BLANK_AT_TITLE = 1.6
 """The same where only a title, or nothing, stands between them."""
 _MIN_TINTED = 0.9
 """The share of a band that a tint covers if it makes a box of it."""
+_MAX_PICTURED = 0.5
+"""The share of a band that one picture may cover."""
 _MAX_EDGES = 1500
 """More level edges than this are a chart's hatching."""
 
@@ -113,6 +115,12 @@ def _holds_rows(band: Box, sheet: Sheet, uprights: Sequence[Box]) -> bool:
     walls = _walls(band, uprights, em)
     if any(band.x0 + em < wall.mid_x < band.x1 - em for wall in walls):
         return True
+    if any(
+        box.clip(band).area > _MAX_PICTURED * band.area
+        for box in sheet.pictures
+        if band.grow(em).holds_centre(box) and box.height < band.height + em
+    ):
+        return False
     reach = band.grow(_MAX_OVERHANG * em, 0)
     if any(line.box.x0 < reach.x0 or line.box.x1 > reach.x1 for line in lines):
         return False

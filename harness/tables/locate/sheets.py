@@ -1,12 +1,11 @@
 """A document as upright sheets: from its text layer, or from its pixels where that is missing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from harness.core.geometry import POINTS_PER_INCH
 from harness.core.task import Store
 from harness.core.text import Word
-from harness.pdf.document import Pdf
 from harness.pdf.drawings import Drawing
 from harness.pdf.lines import Line, lines_to_rows, words_to_lines
 from harness.pdf.page import Page
@@ -30,10 +29,12 @@ class _Frame:
     drawing: Drawing | None = None
 
 
-def read_sheets(pdf: Pdf, document_id: str, store: Store, pulse: Callable[[], None]) -> list[Sheet]:
+def read_sheets(
+    pages: Iterable[Page], document_id: str, store: Store, pulse: Callable[[], None]
+) -> list[Sheet]:
     """A sheet for each way that a page's text runs."""
     frames: list[_Frame] = []
-    for page in pdf:
+    for page in pages:
         typeset = [_Frame(frame, frame.lines) for frame in upright_frames(page)]
         if _needs_ocr(page, [word for frame in typeset for word in frame.page.words]):
             frames.append(_scanned_frame(page, store, f"{document_id} page {page.number}"))
