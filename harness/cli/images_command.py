@@ -99,7 +99,8 @@ def _embedded(pdf: Pdf, args: argparse.Namespace, options: PictureOptions) -> It
         first, repeats = image.places[0], len(image.places)
         index = sum(other.places[0].page_num == first.page_num for other in images[:number])
         shown = f"  shown {repeats} times" if repeats > 1 else ""
-        yield f"page {first.page_num}  image {index}  {_corners(first.bbox)}  {image.width} x {image.height} px{shown}"
+        size = f"{image.width} x {image.height} px"
+        yield f"page {first.page_num}  image {index}  {_corners(first.bbox)}  {size}{shown}"
         if args.out:
             yield "  " + _save(embedded_picture(pdf, image, options), args, f"p{first.page_num}_image{index}")
     if not images:

@@ -11,7 +11,7 @@ from harness.corpus.zotero import Zotero
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="python -m harness mcp",
-        description="Serve the pages, figures, images and tables of a Zotero library to an MCP client over stdio.",
+        description="Serve the pages, figures, images and tables of a Zotero library over MCP, on stdio.",
     )
     parser.add_argument(
         "--zotero-dir", type=Path, metavar="DIR", help="Zotero's data folder (default: ~/Zotero)"

@@ -31,9 +31,14 @@ class CaptionSearch:
     captions: Sequence[DetectedCaption]
 
     def figures(self) -> dict[DetectedCaption, Box]:
-        """Art above a caption has first claim on it, then art beside or below it, and last text alone."""
+        """Captions stand below their figures, unless more of them find one by standing above."""
+        usual = self._claims(_SIDES)
+        return usual if len(usual) == len(self.captions) else max(usual, self._claims(_SIDES[::-1]), key=len)
+
+    def _claims(self, sides: Sequence[_Side]) -> dict[DetectedCaption, Box]:
+        """Each caption takes art on the first of `sides` that has any, and failing that, text above it."""
         found: dict[DetectedCaption, Box] = {}
-        for side, art_only in [*((side, True) for side in _SIDES), ("above", False)]:
+        for side, art_only in [*((side, True) for side in sides), ("above", False)]:
             for caption in self.captions:
                 if caption not in found and (
                     box := self._figure(caption, side, art_only, list(found.values()))
@@ -116,7 +121,7 @@ class CaptionSearch:
             )
             return (
                 between.height > -3 * self.sheet.em
-                and between.width <= 2 * gap
+                and self.sheet.em / 2 < between.width <= 2 * gap
                 and gatherer.is_clear(between)
             )
         x0, x1 = max(caption.x0, box.x0), min(caption.x1, box.x1)
@@ -139,7 +144,7 @@ class CaptionSearch:
             (c.bbox for c in self.captions if c.bbox.overlap_x(box) > 0), key=lambda other: other.y0
         )
         index, em = stack.index(box), self.sheet.em
-        over_first = self.area._replace(y0=stack[0].y0 - 5 * em, y1=stack[0].y0 - 2 * em)
+        over_first = self.area._replace(y0=stack[0].y0 - 12 * em, y1=stack[0].y0 - 2 * em)
         if any(blob.is_art for blob in self.ink.blobs(over_first.clip(self.area))):
             cuts = [other.y1 + em / 2 for other in stack[:-1]]  # captions are level with their figures' feet
         else:

@@ -62,7 +62,11 @@ def body_style(lines: Iterable[Line]) -> BodyStyle:
 
 def lines_to_paragraphs(lines: Sequence[Line], style: BodyStyle) -> list[Paragraph]:
     """The running text among `lines`, which are in order from top to bottom."""
-    chains = [chain for chain in _chains(lines, style) if _is_running_text(chain, style)]
+    chains = [
+        chain
+        for chain in _chains(lines, style)
+        if _is_running_text(chain, style) and not _is_cells(chain, lines, style)
+    ]
     taken = {line for chain in chains for line in chain}
     rest = [line for line in lines if line not in taken]
     for chain in chains:
@@ -123,6 +127,19 @@ def _is_running_text(chain: Sequence[Line], style: BodyStyle) -> bool:
         return True
     left = min(line.box.x0 for line in chain)
     return len(chain) > 2 and any(abs(left - margin) <= _MAX_INDENT * size for margin in style.margins)
+
+
+def _is_cells(chain: Sequence[Line], lines: Sequence[Line], style: BodyStyle) -> bool:
+    """Whether long lines stand away from the margin, after a label in their own column."""
+    box, em = Box.around(line.box for line in chain), chain[0].size
+    margin = max((x for x in style.margins if x <= box.x0 + em), default=box.x0)
+    if not _MAX_INDENT * em < box.x0 - margin < style.measure:
+        return False
+    before = Box(margin - em, box.y0, box.x0, box.y1)
+    return any(
+        before.holds_centre(line.box) and line.box.x1 < box.x0 and not _MARK.fullmatch(line.text)
+        for line in lines
+    )
 
 
 def _lead_in(chain: Sequence[Line], rest: Sequence[Line], style: BodyStyle) -> list[Line]:

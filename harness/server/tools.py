@@ -26,7 +26,7 @@ Dpi = Annotated[float, Field(description="Resolution in dots per inch.")]
 MaxDimension = Annotated[
     int | None,
     Field(
-        description=f"Most pixels on the longer side. Default {DEFAULT_MAX_DIMENSION}, at most {MAX_DIMENSION}."
+        description=f"Pixels on the longer side. Default {DEFAULT_MAX_DIMENSION}, at most {MAX_DIMENSION}."
     ),
 ]
 
