@@ -1,8 +1,9 @@
 """Finding the glyphs that print something other than the text layer says, such as a minus that reads as 2."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
@@ -29,97 +30,123 @@ _WORD_OR_NUMBER = re.compile(r"[A-Za-z][a-z]{3}|[A-Z]{4}|\d[.,]\d|\d{3}")
 _LAST_BORROWED_CODE = 0x2FF
 """A symbol font without a true map takes the names of Latin characters, which end here."""
 _SAMPLES = 3  # of each glyph, since a neighbour may lean into one
-_MIN_WIDTH_EMS = 0.1
-_MAX_NAMELESS_SYMBOLS = 12  # a font with more nameless glyphs in one box is setting text
+_MIN_WIDTH_EMS = 0.2
+_MAX_NAMELESS_SYMBOLS = 12  # a font with more nameless glyphs on one page is setting text
 
 # Of `shapes.unlikeness`.
 _SURELY_ALIKE = 0.16
 _MAX_ALIKE = 0.2
 _MAX_ALIKE_OVER_LETTER = 0.11  # letters vary most from face to face, so they are overruled least
+_MAX_BELIEVED = 0.45  # in a font that misnames other glyphs
 _MIN_LEAD = 0.12
 """By which another symbol must fit better than the one that the PDF names."""
 
 
+@dataclass(frozen=True)
+class _Sighting:
+    key: GlyphKey
+    box: Box
+    size: float
+
+
+@dataclass(frozen=True)
+class _Match:
+    """How unlike a glyph is to the character that the PDF names, and to the likeliest symbol."""
+
+    as_claimed: float
+    as_symbol: float = 1.0
+    symbol: str = UNKNOWN
+
+
 def misread_glyphs(spans: Sequence[Span], matrix: Any, box: Box, render: Render) -> dict[GlyphKey, str]:
     """What each misnamed glyph in `box` prints, or UNKNOWN. `spans` are all the upright ones of a page."""
-    samples: dict[GlyphKey, list[tuple[Box, float]]] = defaultdict(list)
-    for key, place, size in _doubtful_glyphs(spans, matrix):
-        if box.holds_centre(place) and len(samples[key]) < _SAMPLES:
-            samples[key].append((place, size))
-    nameless = Counter(key.font for key in samples if _is_nameless(key))
+    sightings: dict[GlyphKey, list[_Sighting]] = defaultdict(list)
+    for sighting in _doubtful_glyphs(spans, matrix):
+        sightings[sighting.key].append(sighting)
+    inside = {key for key, seen in sightings.items() if any(box.holds_centre(s.box) for s in seen)}
     shown = {}
-    for key, found in samples.items():
-        shapes = (_shape(place, size, render) for place, size in found)
-        if verdict := _verdict(key, shapes, is_text=nameless[key.font] > _MAX_NAMELESS_SYMBOLS):
-            shown[key] = verdict
-    return shown
+    for font in {key.font for key in inside}:
+        keys = [key for key in sightings if key.font == font]
+        is_text = sum(map(_is_nameless, keys)) > _MAX_NAMELESS_SYMBOLS
+        matches = {key: _match(sightings[key][:_SAMPLES], render, symbols=not is_text) for key in keys}
+        caught = any(
+            match and not _is_nameless(key) and _overrules(key, match) for key, match in matches.items()
+        )
+        shown |= {key: _verdict(key, matches[key], font_lies=caught) for key in inside.intersection(keys)}
+    return {key: text for key, text in shown.items() if text != key.claimed or _is_nameless(key)}
 
 
-def _doubtful_glyphs(spans: Sequence[Span], matrix: Any) -> Iterator[tuple[GlyphKey, Box, float]]:
+def _doubtful_glyphs(spans: Sequence[Span], matrix: Any) -> Iterator[_Sighting]:
     """Those without a name, and those of a font that spells no word or number on the page."""
     *_, x, y = matrix
     spelling = {span.font for span in spans if span.mapped and _WORD_OR_NUMBER.search(span.text)}
-    for span in spans:
+    for span, following in zip_longest(spans, spans[1:]):
         trusted = span.mapped and span.font in spelling
         if trusted and span.text.isprintable() and UNKNOWN not in span.text:
             continue
         dx, dy = span.direction
-        for char, after in zip_longest(span.chars, span.chars[1:]):
+        chars = [
+            char for char in span.chars if not char["synthetic"] and (char["c"].strip() or not span.mapped)
+        ]
+        later = [char for char in following.chars[:2] if char["c"].strip()][:1] if following else []
+        for char, after in zip(chars, [*chars, *later, None][1:], strict=False):
             key = GlyphKey(span.font, char["c"], span.mapped)
-            if len(key.claimed) != 1 or char["synthetic"] or (key.mapped and key.claimed.isspace()):
+            borrowed = not trusted and ord(key.claimed[0]) <= _LAST_BORROWED_CODE
+            if not (borrowed or not span.mapped or printed(key.claimed[0], key.font) == UNKNOWN):
                 continue
-            borrowed = not trusted and ord(key.claimed) <= _LAST_BORROWED_CODE
-            if borrowed or not span.mapped or printed(key.claimed, key.font) == UNKNOWN:
-                x0, x1 = extent(char, span.direction)
-                baseline = char["origin"][1] * dx - char["origin"][0] * dy + y
-                # The second letter of a ligature has no width of its own.
-                opens_ligature = (
-                    after and after["c"].isalpha() and len(set(extent(after, span.direction))) == 1
-                )
-                if x1 - x0 >= _MIN_WIDTH_EMS * span.size and not opens_ligature:
-                    top, foot = baseline - ASCENT * span.size, baseline + DESCENT * span.size
-                    yield key, Box(x0 + x, top, x1 + x, foot), span.size
+            x0, x1 = extent(char, span.direction)
+            start, end = extent(after, span.direction) if after else (x0, x1)
+            if x1 == x0 or (after and start == end and after["c"].isalpha()):
+                continue  # Two letters of a ligature share one shape.
+            if x1 - x0 < _MIN_WIDTH_EMS * span.size and x1 < start < x0 + 1.2 * span.size:
+                x1 = start  # A font that misnames a glyph may misstate its width too.
+            baseline = char["origin"][1] * dx - char["origin"][0] * dy + y
+            box = Box(x0 + x, baseline - ASCENT * span.size, x1 + x, baseline + DESCENT * span.size)
+            yield _Sighting(key, box, span.size)
 
 
 def _is_nameless(key: GlyphKey) -> bool:
-    return not key.mapped or key.claimed < " " or printed(key.claimed, key.font) == UNKNOWN
+    return not key.mapped or key.claimed < " " or printed(key.claimed[0], key.font) == UNKNOWN
 
 
-def _verdict(key: GlyphKey, samples: Iterator[Shape | None], *, is_text: bool) -> str | None:
-    """What the glyph prints, or None if the PDF is believed."""
-    nameless = _is_nameless(key)
+def _match(sightings: Sequence[_Sighting], render: Render, *, symbols: bool) -> _Match | None:
+    """None if the glyph prints nothing."""
     shapes, as_claimed = [], 1.0
-    for shape in filter(None, samples):
+    for shape in filter(None, (_shape(sighting, render) for sighting in sightings)):
         shapes.append(shape)
-        as_claimed = min(as_claimed, unlikeness(shape, key.claimed))
+        as_claimed = min(as_claimed, unlikeness(shape, sightings[0].key.claimed))
         if as_claimed <= _SURELY_ALIKE:
-            return key.claimed if nameless else None
+            return _Match(as_claimed)
     if not shapes:
-        return " " if nameless else None
-    if is_text:
-        return UNKNOWN
-    best, symbol = min(map(likeliest_symbol, shapes))
-    limit = _MAX_ALIKE_OVER_LETTER if key.claimed.isalpha() and not nameless else _MAX_ALIKE
-    if best <= min(limit, as_claimed - _MIN_LEAD):
-        return symbol
-    return UNKNOWN if nameless else None
-
-
-def _shape(place: Box, size: float, render: Render) -> Shape | None:
-    grey = render(place, EM_PIXELS / size * POINTS_PER_INCH).astype(np.float32)
-    if not grey.size:
         return None
-    ground = float(np.median(grey))
-    contrast = np.abs(grey - ground)
-    grey = 255 - contrast * (255 / max(float(contrast.max()), 255 - INK))
-    return pixels_to_shape(_without_neighbours(grey.astype(np.uint8)))
+    return _Match(as_claimed, *min(map(likeliest_symbol, shapes))) if symbols else _Match(as_claimed)
 
 
-def _without_neighbours(grey: Pixels) -> Pixels:
-    """Blank the bands of ink that reach in from the lines above and below, and rules that run through."""
-    inked = grey <= INK
-    rows = inked.any(axis=1)
-    edge = np.logical_and.accumulate(rows) | np.logical_and.accumulate(rows[::-1])[::-1]
-    heights = ASCENT - np.arange(len(grey)) / EM_PIXELS
-    ruled = inked.all(axis=1) & ((heights < 0) | (heights > 0.75))
-    return np.where((edge | ruled)[:, None], np.uint8(255), grey)
+def _overrules(key: GlyphKey, match: _Match) -> bool:
+    limit = _MAX_ALIKE_OVER_LETTER if key.claimed.isalpha() and not _is_nameless(key) else _MAX_ALIKE
+    return match.as_symbol <= min(limit, match.as_claimed - _MIN_LEAD)
+
+
+def _verdict(key: GlyphKey, match: _Match | None, *, font_lies: bool) -> str:
+    if not match:
+        return " " if _is_nameless(key) else key.claimed
+    if _overrules(key, match) or (font_lies and match.as_symbol < min(_MAX_ALIKE, match.as_claimed)):
+        return match.symbol
+    believed = match.as_claimed <= (_MAX_ALIKE if _is_nameless(key) else _MAX_BELIEVED if font_lies else 1)
+    return key.claimed if believed else UNKNOWN
+
+
+def _shape(sighting: _Sighting, render: Render) -> Shape | None:
+    """The glyph alone, without the rules, shading and lines of text about it."""
+    scale, margin = EM_PIXELS / sighting.size, EM_PIXELS // 2
+    grey = render(sighting.box.grow(margin / scale, 0), scale * POINTS_PER_INCH).astype(np.float32)
+    if grey.shape[1] <= 2 * margin or not grey.size:
+        return None
+    ground = np.median(grey)
+    if grey.max() - ground > ground - grey.min():
+        grey = 255 - grey
+    ink = (grey.max(axis=1, keepdims=True) - grey)[:, margin:-margin]
+    grey = 255 - ink * (255 / max(float(ink.max()), 255 - INK))
+    rows = (grey <= INK).any(axis=1)
+    grey[np.logical_and.accumulate(rows) | np.logical_and.accumulate(rows[::-1])[::-1]] = 255
+    return pixels_to_shape(grey.astype(np.uint8))

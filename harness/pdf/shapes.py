@@ -57,7 +57,7 @@ def pixels_to_shape(grey: Pixels) -> Shape | None:
 
 def unlikeness(shape: Shape, character: str) -> float:
     """From 0 for the very shape that some face gives the character; 1 if no face has it."""
-    return min((_distance(shape, known) for known in _known_shapes(character)), default=1.0)
+    return min([1.0, *(_distance(shape, known) for known in _known_shapes(character))])
 
 
 def likeliest_symbol(shape: Shape) -> tuple[float, str]:

@@ -9,21 +9,24 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from harness.core.geometry import Box
-from harness.tables.grid.phrases import Line, Phrase, merge
+from harness.tables.grid.phrases import Line, Phrase, merge, usual_space
 from harness.tables.grid.ruling import Ruling
+from harness.tables.grid.text import is_number
 
-_MIN_RULED_SHARE = 0.5  # of the lines, that a rule between columns runs past
 _MIN_SUPPORT = 0.6  # rows with a cell on both sides of a gutter, over rows that run across it
+_MIN_FLUSH = 3  # phrases that start where a word does, for that to be the edge of a column
 _LONE_WEIGHT = 0.25  # of a phrase that has its line to itself, and may well be a heading
 
 # In ems.
 _MAX_STAGGER = 0.8  # between the baselines of cells that stand side by side
 _MIN_UNHEADED_GAP = 1.2  # between columns that share one header
+_MIN_FIGURES_GAP = 0.7  # the same between figures
+_MIN_EMPTY_COLUMN_GAP = 2.0  # beside a column that has only a header
 _ALIGNED = 0.12
-_MIN_TIGHT_GAP = 0.36  # wider than most spaces
+_MIN_STRETCH = 0.08  # beyond the usual space, in a gap that may part two cells
 
-_SECOND_HALF = re.compile(r"[(\[±%*†‡–/]|to\b|-\s|\^\{|-$")
-_LIST_MARK = re.compile(r"[•▪◦●·➢❖◆■□–-]|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]")
+_SECOND_HALF = re.compile(r"[(\[±%*†‡/]|to\b|[-–] \d|\^\{")
+_LIST_MARK = re.compile(r"[•▪◦●·➢❖◆■□]|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]")
 
 
 @dataclass(frozen=True)
@@ -86,18 +89,11 @@ def _ruled_gutters(lines: Sequence[Line], ruling: Ruling) -> list[Gutter]:
         passed.setdefault(x, set()).update(
             index for index, line in enumerate(lines) if rule.y0 < line[0].box.mid_y < rule.y1
         )
-    boxes = [phrase.box for line in lines for phrase in line]
-    left, right = min(box.x1 for box in boxes), max(box.x0 for box in boxes)
-    gutters = []
-    for x, indices in passed.items():
-        crossed = sum(box.x0 < x < box.x1 for box in boxes)
-        if (
-            left - 1 < x < right + 1
-            and indices
-            and (len(indices) >= _MIN_RULED_SHARE * len(lines) or not crossed)
-        ):
-            gutters.append(Gutter(x, x, ruled=True))
-    return gutters
+    return [
+        Gutter(x, x, ruled=True)
+        for x, indices in passed.items()
+        if any(lines[index][0].box.mid_x < x < lines[index][-1].box.mid_x for index in indices)
+    ]
 
 
 class _Layout:
@@ -108,8 +104,8 @@ class _Layout:
         self.phrases = [phrase for line in lines for phrase in line]
         self.x0, self.x1, self.y = np.array([(p.box.x0, p.box.x1, p.baseline) for p in self.phrases]).T
         self.heading = np.array([index < header_lines for index, line in enumerate(lines) for _ in line])
-        lone = np.array([len(line) == 1 for line in lines for _ in line])
-        self.weight = np.where(lone | self.heading, _LONE_WEIGHT, 1.0)
+        self.lone = np.array([len(line) == 1 for line in lines for _ in line])
+        self.weight = np.where(self.lone | self.heading, _LONE_WEIGHT, 1.0)
 
     def dips(self) -> Iterator[Gutter]:
         xs = np.unique(np.concatenate([self.x0, self.x1]))
@@ -138,10 +134,21 @@ class _Layout:
             return (2, *weakness)
         if len(pairs) < _MIN_SUPPORT * crossing:
             return (1, crossing / len(pairs))
+        if self._is_within_heading(pairs, across, left, right) or self._follows_list_marks(pairs, left):
+            return (0, *weakness)
         headed = any(self.heading[a] and self.heading[b] for a, b in pairs)
         if not headed and self._is_within_cells(pairs, across, left, right, mostly_ruled):
             return (0, *weakness)
         return ()
+
+    def _is_within_heading(
+        self, pairs: Sequence[tuple[int, int]], across: np.ndarray, left: np.ndarray, right: np.ndarray
+    ) -> bool:
+        """Whether the gap is a wide space in a header, with nothing in the body on one side of it."""
+        if not (self.heading[left].all() or self.heading[right].all()) or self.heading.all():
+            return False
+        gap = min(self.x0[b] - self.x1[a] for a, b in pairs)
+        return bool((across & self.heading).any() or gap < _MIN_EMPTY_COLUMN_GAP * self.em)
 
     def _is_within_cells(
         self,
@@ -152,28 +159,38 @@ class _Layout:
         mostly_ruled: bool,
     ) -> bool:
         """Whether a gap that the header does not share parts the halves of cells, as in `12  (34%)`."""
-        if 2 * sum(
-            bool(_SECOND_HALF.match(self.phrases[b].text)) and not self.heading[right].any() for _, b in pairs
-        ) > len(pairs):
+        gap = float(np.median([self.x0[b] - self.x1[a] for a, b in pairs])) / self.em
+        crossed = bool((across & ~self.lone).any())
+        texts = [(self.phrases[a].text, self.phrases[b].text) for a, b in pairs]
+        if (
+            2 * sum(bool(_SECOND_HALF.match(b)) for _, b in texts) > len(pairs)
+            and not self.heading[right].any()
+        ):
             return True
-        if all(_LIST_MARK.fullmatch(self.phrases[a].text) for a, _ in pairs) and not self.heading[left].any():
-            return True
-        if self.heading[right].any() and not self.heading[left].any() and not across.any():
+        if self.heading[right].any() and not self.heading[left].any() and not crossed:
             return False
-        gap = float(np.median([self.x0[b] - self.x1[a] for a, b in pairs]))
         scarce = len(pairs) <= 2 and min(left.size, right.size) <= 2 and max(left.size, right.size) > 4
-        narrow = gap < _MIN_UNHEADED_GAP * self.em and bool(across.any())
+        figures = 2 * sum(is_number(a) and is_number(b) for a, b in texts) > len(pairs)
+        narrow = gap < (_MIN_FIGURES_GAP if figures else _MIN_UNHEADED_GAP) and bool(across.any())
         return narrow or scarce or (mostly_ruled and bool((across & ~self.heading).any()))
+
+    def _follows_list_marks(self, pairs: Sequence[tuple[int, int]], left: np.ndarray) -> bool:
+        """Whether the gap lies between the marks of a list and its items."""
+        if any(not _LIST_MARK.fullmatch(self.phrases[a].text) for a in left if self.heading[a]):
+            return False
+        marked = [b for a, b in pairs if _LIST_MARK.fullmatch(self.phrases[a].text)]
+        return 3 * sum(not self.phrases[b].is_value for b in marked) > 2 * len(pairs)
 
 
 def place(lines: Sequence[Line], gutters: Sequence[Gutter], em: float) -> list[list[Entry]]:
     """Each line as entries: phrases are cut where cells crowd each other, and joined within a column."""
     xs = [gutter.x for gutter in gutters]
     boxes = [phrase.box for line in lines for phrase in line]
+    space = usual_space([word for line in lines for phrase in line for word in phrase.words])
     placed = []
     for line in lines:
         entries: list[Entry] = []
-        for phrase in (part for whole in line for part in _cut(whole, gutters, boxes, len(line), em)):
+        for phrase in (part for whole in line for part in _cut(whole, gutters, boxes, len(line), space, em)):
             inset = min(em / 4, phrase.box.width / 2)
             first, last = bisect_right(xs, phrase.box.x0 + inset), bisect_left(xs, phrase.box.x1 - inset)
             if entries and entries[-1].last >= first:
@@ -190,7 +207,7 @@ def place(lines: Sequence[Line], gutters: Sequence[Gutter], em: float) -> list[l
 
 
 def _cut(
-    phrase: Phrase, gutters: Sequence[Gutter], boxes: Sequence[Box], company: int, em: float
+    phrase: Phrase, gutters: Sequence[Gutter], boxes: Sequence[Box], company: int, space: float, em: float
 ) -> Iterator[Phrase]:
     crossed = [gutter for gutter in gutters if phrase.box.x0 < gutter.x < phrase.box.x1]
     start = 0
@@ -198,8 +215,8 @@ def _cut(
         gutter = next((g for g in crossed if left.box.x1 <= g.x1 + 1 and right.box.x0 >= g.x0 - 1), None)
         if not gutter:
             continue
-        wide = right.box.x0 - left.box.x1 >= _MIN_TIGHT_GAP * em
-        flush = sum(abs(box.x0 - right.box.x0) <= _ALIGNED * em for box in boxes) >= 2
+        wide = right.box.x0 - left.box.x1 >= (space + _MIN_STRETCH) * em
+        flush = sum(abs(box.x0 - right.box.x0) <= _ALIGNED * em for box in boxes) >= _MIN_FLUSH
         figures = phrase.part(index - 1, index).is_value and phrase.part(index, index + 1).is_value
         if wide + flush + figures + (company > 1) >= 2 + (not wide and not flush):
             yield phrase.part(start, index)

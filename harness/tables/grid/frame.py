@@ -3,22 +3,29 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from harness.core.geometry import Box
 from harness.pdf.labels import is_continuation_notice, parse_label
 from harness.tables.grid.phrases import Line, Phrase, to_lines
 from harness.tables.grid.ruling import Ruling
-from harness.tables.grid.text import join_lines
+from harness.tables.grid.text import is_number, join_lines
 
 _MIN_FRAME_SHARE = 0.8  # of the width of the cells, that a rule above or below them all must have
 _MIN_PROSE_SHARE = 0.55  # of the table's width, filled by one phrase
+
+_MAX_NOTE_BANDS = 3  # of footnotes boxed in with the table; more bands of prose are its rows
+_MAX_PROSE_GAPS = 0.12  # the share of a justified line that its wide spaces take
 
 # In ems.
 _MIN_COLUMN_GAP = 1.5  # wider than any space in justified prose
 _MAX_LEADING = 1.7
 _MAX_INDENT = 2.5
 
-_NOTE = re.compile(r"\^\{|[*†‡§¶#]|(?i:notes?|sources?|abbreviations?|legend|key)\s?[:.]|[a-z1-9][.)]? [A-Z]")
+_MARK = re.compile(r"\^\{.*\}|\(?[*†‡§¶#]+\)?|(?i:notes?|sources?) ?[:.]")
+_NOTE = re.compile(
+    r"\^\{|\(?[*†‡§¶#°]|https?:|doi:|(?i:notes?|sources?|abbreviations?|legend|key)\s?[:.]|[a-z1-9][.)]? [A-Z]"
+)
 
 
 @dataclass(frozen=True)
@@ -55,11 +62,16 @@ def _is_caption(line: Line) -> bool:
 
 
 def _is_tabular(line: Line) -> bool:
-    """Whether the line has cells side by side, as against a mark or a label before prose."""
-    if len(line) > 1 and len(line[0].words) == 1 and _NOTE.fullmatch(line[0].words[0].text[:2].strip()):
+    """Whether the line has cells side by side, as against prose that is justified or follows a mark."""
+    if len(line) > 1 and _MARK.fullmatch(line[0].text):
         line = line[1:]
-    gaps = [(right.box.x0 - left.box.x1) / left.size for left, right in zip(line, line[1:], strict=False)]
-    return bool(gaps) and (max(gaps) >= _MIN_COLUMN_GAP or 2 * sum(p.is_value for p in line) >= len(line))
+    gaps = [right.box.x0 - left.box.x1 for left, right in pairwise(line)]
+    if not gaps:
+        return False
+    if 2 * sum(is_number(phrase.text) for phrase in line) >= len(line):
+        return True
+    dense = sum(gaps) < _MAX_PROSE_GAPS * (line[-1].box.x1 - line[0].box.x0)
+    return max(gaps) >= (2 if dense else 1) * _MIN_COLUMN_GAP * line[0].size
 
 
 def _split_margin(phrases: Sequence[Phrase], ruling: Ruling) -> tuple[list[Phrase], list[Phrase]]:
@@ -97,6 +109,7 @@ def _goes_on(above: Line, line: Line, first: Line, extent: Box) -> bool:
     """Whether `line` belongs to the caption that opens with `first`."""
     box, opening, em = Box.around(p.box for p in line), Box.around(p.box for p in first), line[0].size
     aligned = abs(box.x0 - opening.x0) <= _MAX_INDENT * em or abs(box.mid_x - opening.mid_x) <= em
+    aligned = aligned or any(abs(box.x0 - word.box.x0) < em / 5 for p in first for word in p.words[:3])
     close = line[0].baseline - above[0].baseline <= _MAX_LEADING * em
     return box.width >= _MIN_PROSE_SHARE * extent.width or (aligned and close)
 
@@ -105,18 +118,25 @@ def _line_count(lines: Sequence[Line], bars: Sequence[float], extent: Box) -> in
     """How many of the lines are the table's, before the footnotes or a caption below."""
     count = next((i for i, line in enumerate(lines) if i > 1 and _opens_caption_below(line)), len(lines))
     last = max((index for index in range(count) if _is_tabular(lines[index])), default=count - 1)
-    for bar in reversed(bars):
-        above = sum(line[0].baseline < bar for line in lines[:count])
-        if above <= last and not _are_notes(lines[above:count], extent):
-            break
-        if above > 1:
-            count, last = above, max((i for i in range(above) if _is_tabular(lines[i])), default=above - 1)
-            if not _are_notes(lines[last + 1 : count], extent):
-                return count
-    return next(
-        (i for i in range(last + 1, count) if _opens_notes(lines[i - 1], lines[i], extent)),
-        count,
-    )
+    aboves = sorted({sum(line[0].baseline < bar for line in lines[:count]) for bar in bars} - {0, 1})
+    closed = bool(aboves) and (aboves[-1] > last or _are_notes(lines[aboves[-1] : count], extent))
+    if closed:
+        count = aboves.pop()
+        last = max((index for index in range(count) if _is_tabular(lines[index])), default=count - 1)
+        if aboves and aboves[-1] <= last and _are_notes(lines[aboves[-1] : count], extent):
+            return aboves[-1]
+    if sum(above > last for above in aboves) > _MAX_NOTE_BANDS:
+        return count
+    for index in range(last + 1, count):
+        line, ruled_off = lines[index], index in aboves
+        apart = line[0].baseline - lines[index - 1][0].baseline > _MAX_LEADING * line[0].size
+        spans = line[-1].box.x1 > lines[last][:2][-1].box.x0 + line[0].size
+        at_left = line[0].box.x0 - extent.x0 <= _MAX_INDENT * line[0].size
+        if (apart and not closed) or (_is_prose(line, extent) and (spans or ruled_off)):
+            return index
+        if at_left and _NOTE.match(_text(line)):
+            return index
+    return count
 
 
 def _opens_caption_below(line: Line) -> bool:
@@ -140,12 +160,6 @@ def _is_prose(line: Line, extent: Box) -> bool:
     box = Box.around(phrase.box for phrase in line)
     at_left = box.x0 - extent.x0 <= _MAX_INDENT * line[0].size
     return at_left and not _is_tabular(line) and box.width >= _MIN_PROSE_SHARE * extent.width
-
-
-def _opens_notes(above: Line, line: Line, extent: Box) -> bool:
-    apart = line[0].baseline - above[0].baseline > _MAX_LEADING * line[0].size
-    at_left = line[0].box.x0 - extent.x0 <= _MAX_INDENT * line[0].size
-    return apart or _is_prose(line, extent) or (at_left and bool(_NOTE.match(_text(line))))
 
 
 def _split_caption(lines: Sequence[Line]) -> tuple[list[Line], list[Line]]:

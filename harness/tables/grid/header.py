@@ -12,8 +12,11 @@ from harness.tables.grid.text import join_lines, open_brackets
 
 TIER_JOINT = " / "
 
+_MIN_SIZE_RATIO = 0.8  # between the lines of one cell
+
 # In ems.
 _MAX_LEADING = 1.45  # between the lines of one cell
+_MAX_LINE_GAP = 0.75
 _ALIGNED = 0.3
 _MAX_OFF_CENTRE = 1.5
 
@@ -49,15 +52,25 @@ def name_columns(
                 heading, headings, extents, _room(heading, headings, extents), ruling.em
             )
             guessed += len(heading.columns) > 1
+    _cover_unnamed(headings, extents, ruling.em)
     return [
         _name([h for h in headings if column in h.columns], ruling) for column in range(len(extents))
     ], guessed
 
 
+def _cover_unnamed(headings: Sequence[_Heading], extents: Sequence[Box], em: float) -> None:
+    """A column that has only its group's name falls under the flush-left name before it in that group."""
+    for column in range(2, len(extents)):
+        own, before = ([h for h in headings if at in h.columns] for at in (column, column - 1))
+        if own and own == before[:-1] and abs(before[-1].box.x0 - extents[column - 1].x0) <= em / 2:
+            before[-1].columns = range(before[-1].columns[0], column + 1)
+
+
 def _name(tiers: Sequence[_Heading], ruling: Ruling) -> str:
     name = tiers[0].text if tiers else ""
     for upper, lower in pairwise(tiers):
-        if upper.columns == lower.columns and not ruling.parts_down(upper.box, lower.box):
+        close = lower.box.y0 - upper.box.y1 <= _MAX_LINE_GAP * ruling.em
+        if upper.columns == lower.columns and close and not ruling.parts_down(upper.box, lower.box):
             name = join_lines([name, lower.text])
         elif lower.text != upper.text:
             name += TIER_JOINT + lower.text
@@ -90,7 +103,11 @@ def _continues(heading: _Heading, entry: Entry, line: Sequence[Entry], ruling: R
         return False
     if sum(other.first <= heading.columns[-1] and other.last >= heading.columns[0] for other in line) > 1:
         return False
+    if entry.phrase.size < _MIN_SIZE_RATIO * last.phrase.size and entry.text[0].isupper():
+        return False
     if open_brackets(heading.text) > 0 or last.text[-1] in "-,/":
+        return True
+    if entry.text[:2].islower() and last.columns == entry.columns and not _opens_group(last, entry, line):
         return True
     offsets = (last.box.x0 - entry.box.x0, last.box.mid_x - entry.box.mid_x, last.box.x1 - entry.box.x1)
     return min(map(abs, offsets)) <= _ALIGNED * em and not _opens_group(last, entry, line)
@@ -139,7 +156,8 @@ def _ruled_span(
     rivals = _rivals(heading, headings)
     inner = any(extents[0].x1 < x < extents[-1].x0 for x in sides)
     if (inner or (sides and not rivals)) and not any(left < rival.box.mid_x < right for rival in rivals):
-        return _columns_within(left, right, extents)
+        unheaded_stub = below and box.x0 > extents[0].x1 and not any(0 in other.columns for other in below)
+        return _columns_within(max(left, extents[0].x1) if unheaded_stub else left, right, extents)
     floor = min(
         (lower.box.mid_y for lower in below if not lower.box.overlap_x(box) < -8 * ruling.em), default=box.y1
     )
@@ -154,11 +172,12 @@ def _ruled_span(
         sharing = [
             other
             for other in headings
-            if (other is not heading
-            and rule.x0 < other.box.mid_x < rule.x1
-            and box.y0 < other.box.mid_y < rule.mid_y)
-            or (other in rivals
-            and rule.x0 < other.box.mid_x < rule.x1)
+            if (
+                other is not heading
+                and rule.x0 < other.box.mid_x < rule.x1
+                and box.y0 < other.box.mid_y < rule.mid_y
+            )
+            or (other in rivals and rule.x0 < other.box.mid_x < rule.x1)
         ]
         if span and not sharing and (span[0] > 0 or span[-1] < len(extents) - 1):
             return span
@@ -182,9 +201,7 @@ def _aligned_span(
     if len(room) <= 1:
         return room
     below = _below(heading, headings)
-    leaves = [
-        next((h for h in reversed(below) if column in h.columns), None) for column in range(len(extents))
-    ]
+    leaves = [next((h for h in below if column in h.columns), None) for column in range(len(extents))]
     under = leaves[own[0]]
     flush = under and abs(box.x0 - under.box.x0) <= _ALIGNED * em and abs(box.x0 - extents[own[0]].x0) <= em
     spans = [range(a, b + 1) for a in room for b in room if a <= own[0] + 1 and b >= own[-1] - 1 and a <= b]
@@ -196,7 +213,15 @@ def _aligned_span(
         if own[0] == 0 and len(own) == 1:
             return own
         stop = next(
-            (c for c in room if c > own[-1] and (leaf := leaves[c]) and under and leaf.text == under.text),
+            (
+                c
+                for c in room
+                if c > own[-1]
+                and (leaf := leaves[c])
+                and under
+                and leaf is not under
+                and leaf.text == under.text
+            ),
             None,
         )
         return range(own[0], room[-1] + 1 if stop is None else stop)
@@ -206,11 +231,13 @@ def _aligned_span(
 
     def cost(span: range) -> float:
         """Off-centre spans cost; so do repeated names under one heading, and columns nearer to a rival."""
-        names = [leaf.text for column in span if (leaf := leaves[column])]
+        named = {leaf for column in span if (leaf := leaves[column])}
+        names = [leaf.text for leaf in named]
+        severed = sum(leaf.columns[0] < span[0] or leaf.columns[-1] > span[-1] for leaf in named)
         mids = [extents[column].mid_x for column in span]
         poached = sum(any(abs(x - mid) < 0.6 * abs(box.mid_x - mid) for x in centres) for mid in mids)
         repeats = len(names) - len(set(names))
-        return off_centre(span) + 2 * (poached + repeats + (span[0] == 0)) - 0.7 * len(span)
+        return off_centre(span) + 2 * (poached + repeats + severed + 2 * (span[0] == 0)) - 0.7 * len(span)
 
     centred = [span for span in spans if off_centre(span) <= _MAX_OFF_CENTRE + len(span) / 2]
     return min(centred, key=cost, default=own)

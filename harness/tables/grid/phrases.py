@@ -1,10 +1,12 @@
 """Words to phrases: runs of words on one line with no more than a space between them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median
 
 from harness.core.geometry import Box
@@ -14,7 +16,8 @@ from harness.tables.grid.text import is_value
 
 # In ems.
 _MAX_SHIFT = 0.3  # between baselines on one line
-_MAX_SPACE = 0.55
+_USUAL_SPACE = 0.28
+_MAX_STRETCH = 0.2  # by which a space may be wider than is usual in its table
 _MAX_TYPEWRITER_SPACE = 0.7
 _MAX_KERN = 0.08
 _MAX_SIGN_GAP = 1.6  # beside a sign that is aligned from row to row
@@ -22,8 +25,7 @@ _MAX_SCRIPT_GAP = 0.5
 _MIN_RAISE, _MIN_DROP, _MAX_SCRIPT_SHIFT = 0.15, 0.08, 0.65
 
 _MAX_SCRIPT_SIZE = 0.87  # over the size of the text that it belongs to
-_MAX_PITCH_SPREAD = 0.02  # of the width per character among typewritten words
-_LEADER = re.compile(r"(?:[.·] ?){4,}|…{2,}|[-_=]{5,}")
+_MIN_SPACES = 4  # to tell the usual space by
 _BINDS_RIGHT = re.compile(r"[$€£•▪◦●]")
 
 
@@ -86,8 +88,8 @@ def to_lines(phrases: Iterable[Phrase]) -> list[Line]:
 
 
 def words_to_phrases(words: Sequence[Word], ruling: Ruling, em: float) -> list[Phrase]:
-    words = _seat_scripts(list(_without_leaders(words)), em)
-    space = _MAX_TYPEWRITER_SPACE if _is_typewritten(words) else _MAX_SPACE
+    words = _seat_scripts(list(words))
+    space = usual_space(words) + _MAX_STRETCH
     phrases = []
     for number, line in enumerate(_baselines(words, em)):
         runs = [[line[0]]]
@@ -100,29 +102,21 @@ def words_to_phrases(words: Sequence[Word], ruling: Ruling, em: float) -> list[P
     return phrases
 
 
-def _without_leaders(words: Iterable[Word]) -> Iterator[Word]:
-    """Rows of dots lead the eye, and are no part of a cell."""
-    for word in words:
-        leader = _LEADER.search(word.text)
-        if not leader or leader.end() < len(word.text):
-            yield word
-        elif leader.start():
-            # Dots are about half as wide as letters.
-            share = leader.start() / (leader.start() + len(leader[0]) / 2)
-            box = word.box._replace(x1=word.box.x0 + share * word.box.width)
-            yield replace(word, text=word.text[: leader.start()], box=box)
-
-
-def _seat_scripts(words: list[Word], em: float) -> list[Word]:
+def _seat_scripts(words: list[Word]) -> list[Word]:
     """Write a small word that is raised or lowered beside another as a script on that word's line."""
+    largest = max((word.size for word in words), default=0)
+    by_height = sorted(words, key=attrgetter("baseline"))
     for index, word in enumerate(words):
-        if word.size > _MAX_SCRIPT_SIZE * em:
+        if word.size > _MAX_SCRIPT_SIZE * largest:
             continue
+        low, high = (
+            bisect(by_height, word.baseline + d, key=attrgetter("baseline")) for d in (-largest, largest)
+        )
         hosts = [
             other
-            for other in words
-            if abs(other.baseline - word.baseline) <= _MAX_SCRIPT_SHIFT * other.size
-            and word.size <= _MAX_SCRIPT_SIZE * other.size
+            for other in by_height[low:high]
+            if word.size <= _MAX_SCRIPT_SIZE * other.size
+            and abs(other.baseline - word.baseline) <= _MAX_SCRIPT_SHIFT * other.size
             and -word.box.overlap_x(other.box) <= _MAX_SCRIPT_GAP * other.size
         ]
         if hosts:
@@ -135,11 +129,16 @@ def _seat_scripts(words: list[Word], em: float) -> list[Word]:
     return words
 
 
-def _is_typewritten(words: Sequence[Word]) -> bool:
-    pitches = sorted(w.box.width / len(w.text) / w.size for w in words if w.text.isalpha())
-    return (
-        len(pitches) > 3 and pitches[-1 - len(pitches) // 8] - pitches[len(pitches) // 8] < _MAX_PITCH_SPREAD
-    )
+def usual_space(words: Sequence[Word]) -> float:
+    """The width in ems of a space between words, which may be condensed or typewritten."""
+    gaps = [
+        (right.box.x0 - left.box.x1) / right.size
+        for left, right in pairwise(words)
+        if abs(left.baseline - right.baseline) < _MAX_SHIFT * right.size
+        if left.text[-1].isalpha() or right.text[0].isalpha()
+    ]
+    spaces = [gap for gap in gaps if _MAX_KERN < gap < _MAX_TYPEWRITER_SPACE]
+    return median(spaces) if len(spaces) >= _MIN_SPACES else _USUAL_SPACE
 
 
 def _baselines(words: Sequence[Word], em: float) -> list[list[int]]:
@@ -157,7 +156,7 @@ def _baselines(words: Sequence[Word], em: float) -> list[list[int]]:
 
 def _same_phrase(left: Word, right: Word, ruling: Ruling, space: float) -> bool:
     gap = (right.box.x0 - left.box.x1) / max(left.size, right.size)
-    binds = (
-        "±" in (left.text[-1], right.text) or (_BINDS_RIGHT.fullmatch(left.text) and left.text != right.text)
+    binds = "±" in (left.text[-1], right.text) or (
+        _BINDS_RIGHT.fullmatch(left.text) and left.text != right.text
     )
     return gap <= (_MAX_SIGN_GAP if binds else space) and not ruling.parts_across(left.box, right.box)

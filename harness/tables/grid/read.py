@@ -9,6 +9,7 @@ from harness.tables.grid.depth import header_depth
 from harness.tables.grid.frame import frame
 from harness.tables.grid.header import name_columns
 from harness.tables.grid.join import Part, adds_columns, join_below, join_beside, repeats
+from harness.tables.grid.leaders import split_leaders
 from harness.tables.grid.phrases import Line, words_to_phrases
 from harness.tables.grid.reading import Piece, Reading, Strain
 from harness.tables.grid.rows import read_rows
@@ -24,10 +25,10 @@ def read_grid(pieces: Sequence[Piece]) -> Reading:
     captions, footnotes = [], []
     unsure: set[str] = set()
     for piece in pieces:
-        words = [word for word in piece.words if word.text and word.size > 0]
+        words, dotted = split_leaders([word for word in piece.words if word.text and word.size > 0])
         if not words:
             continue
-        ruling = Ruling.of(piece.rules, words, em=median(word.size for word in words))
+        ruling = Ruling.of([*piece.rules, *dotted], words, em=median(word.size for word in words))
         framed = frame(words_to_phrases(words, ruling, ruling.em), ruling)
         captions.append(framed.caption)
         footnotes.append(framed.footnotes)

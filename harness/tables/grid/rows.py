@@ -150,7 +150,11 @@ def _first_rows(
     """The first row of each cell of one column that spans rows from above where it is printed."""
     sure: dict[Cell, int] = {}
     likely: dict[Cell, int] = {}
-    tiled, start = True, 0
+    # A column that opens with a cell and then a blank has its cells at the top of their rows.
+    tiled, start = (
+        not (len(cells) > 1 and places[cells[0]] == 0 and places[cells[1]] > 1 and cells[0] not in floating),
+        0,
+    )
     for cell, following in pairwise([*cells, None]):
         assert cell
         at, column = places[cell], cell.column

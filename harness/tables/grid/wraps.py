@@ -16,41 +16,42 @@ from harness.tables.grid.ruling import Ruling
 from harness.tables.grid.text import is_number, open_brackets
 
 WEIGHTS = {
-    "prior": -1.0,
+    "prior": -1.2,
     # The wording.
-    "left_open": 3.0,
-    "starts_small": 2.0,
-    "both_small": 1.0,
-    "starts_bracket": 2.5,
-    "starts_like_above": -1.0,
-    "both_values": -3.0,
-    "value_and_text": -1.0,
-    "ends_colon": -1.0,
+    "left_open": 3.1,
+    "starts_small": 2.4,
+    "both_small": 1.3,
+    "starts_bracket": 2.4,
+    "starts_like_above": -0.6,
+    "both_values": -2.7,
+    "value_and_text": 0.0,
+    "ends_colon": -0.9,
     # The type and its setting.
     "would_have_fitted": -1.5,
-    "fills_column": 0.5,
-    "style_changes": -3.0,
-    "outdented": -2.0,
-    "indented": 0.0,
-    "span_changes": -1.0,
+    "fills_column": -0.1,
+    "style_changes": -2.9,
+    "outdented": -2.1,
+    "indented": 0.5,
+    "span_changes": -0.9,
     # The spacing.
-    "tighter_than_rows": 3.0,
-    "as_far_as_rows": -1.0,
-    "looser_than_tightest": -3.0,
-    "wide_leading": -2.0,
-    "staggered": 2.0,
+    "tighter_than_rows": 1.8,
+    "as_far_as_rows": -1.7,
+    "looser_than_tightest": -2.8,
+    "wide_leading": -2.3,
+    "staggered": 2.5,
     # The rest of the two lines.
-    "values_beside": -3.0,
-    "line_is_sparse": 2.0,
-    "line_lacks_stub": 1.0,
-    "line_adds_cells": -1.0,
-    "line_is_heading": -1.0,
-    "neighbours_read_on": 1.0,
-    "neighbours_start_anew": -1.0,
+    "values_beside": -2.6,
+    "line_is_sparse": 1.0,
+    "line_lacks_stub": 0.7,
+    "alone_off_stub": 0.9,
+    "line_adds_cells": -1.4,
+    "line_is_heading": -0.7,
+    "neighbours_read_on": 1.5,
+    "neighbours_start_anew": -1.4,
     # Rules, and the order of drawing.
-    "rows_are_ruled": 4.0,
-    "ruled_beside": 3.0,
-    "drawn_before_neighbours": 6.0,
+    "rows_are_ruled": 2.3,
+    "ruled_beside": 1.7,
+    "drawn_before_neighbours": 6.2,
     "drawn_apart": -6.0,
 }
 
@@ -63,7 +64,7 @@ _MAX_STAGGER = 0.8
 _SPACING_TOLERANCE = 0.07  # the share by which two steps between lines differ and still look alike
 _MIN_RULED_SHARE = 0.7  # of the lines that surely open a row, under a rule
 _LEFT_OPEN = re.compile(
-    r"(?:\S[-–/]|[,;&+=±×(]|\b(?:and|or|of|in|to|for|with|the|by|on|at|from|an?|per|vs\.?|et|than|as|is|are))$"
+    r"(?:\S[-–/]|[,;&+=±×(]|\b(?:and|or|of|in|to|for|with|the|by|on|at|from|an?|per|vs\.?|et|than|as|is|are|against|between|after|before|without|during|using|that|which))$"
 )
 
 
@@ -209,6 +210,7 @@ class Body:
             "values_beside": any(other.both_values for other in beside),
             "line_is_sparse": 1 - len(line) / self._fullest,
             "line_lacks_stub": line[0].first > 0,
+            "alone_off_stub": len(line) == 1 and line[0].first > 0 and len(above) > 1,
             "line_adds_cells": any(entry.first not in filled for entry in line),
             "line_is_heading": len(line) == 1 and line[0].first == 0 and line[0].text[0].isupper(),
             "neighbours_read_on": fmean(other.reads_on for other in beside) if beside else 0,
