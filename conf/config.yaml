@@ -16,7 +16,9 @@ corpus:
   sample: null
   shard: 0
   shards: 1
+  collection: null
   zotero_dir: null
+  zotero_base_path: null
 
 render:
   dpi: null

@@ -24,11 +24,22 @@ def main(argv: list[str]) -> int:
         records = [record for folder in run_folders(path) if (record := RunRecord.read(folder))]
         if not records:
             raise InputError(f"{path} holds no run: there is no run.json in it or below it.")
-        entries |= {key: entry_path(Path(r.cache_dir), key) for r in records for key in r.cache_keys if key.isalnum()}
+        entries |= {
+            key: entry_path(Path(r.cache_dir), key) for r in records for key in r.cache_keys if key.isalnum()
+        }
     if gone := [path for path in entries.values() if not path.is_file()]:
-        raise InputError(f"{len(gone)} of the entries are no longer in the cache, such as {gone[0]}. Run again.")
+        raise InputError(
+            f"{len(gone)} of the entries are no longer in the cache, such as {gone[0]}. Run again."
+        )
     if not entries:
-        raise InputError("The runs used no cache entry: they asked no model and no OCR, or had cache.mode=off.")
-    size = sum(write_atomically(entry_path(args.out, key), path.read_bytes()).stat().st_size for key, path in entries.items())
-    terminal.say(f"{len(entries)} entries, {size / 1000:,.0f} kB. Replay with: cache.mode=replay cache.dir={args.out}")
+        raise InputError(
+            "The runs used no cache entry: they asked no model and no OCR, or had cache.mode=off."
+        )
+    size = sum(
+        write_atomically(entry_path(args.out, key), path.read_bytes()).stat().st_size
+        for key, path in entries.items()
+    )
+    terminal.say(
+        f"{len(entries)} entries, {size / 1000:,.0f} kB. Replay with: cache.mode=replay cache.dir={args.out}"
+    )
     return DONE

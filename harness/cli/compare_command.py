@@ -16,11 +16,16 @@ from harness.report.sweep import difference_table, score_table, write_comparison
 
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
-        "python -m harness compare", description="Compare runs, or the runs of a sweep. Shards are merged first."
+        "python -m harness compare",
+        description="Compare runs, or the runs of a sweep. Shards are merged first.",
     )
     parser.add_argument("runs", nargs="+", type=Path, metavar="DIR", help="a run, a sweep or a report.json")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where sweep.json, .md and .html go")
-    parser.add_argument("--baseline", type=Path, metavar="RUN", help="show differences from this run, not the best")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="where sweep.json, .md and .html go"
+    )
+    parser.add_argument(
+        "--baseline", type=Path, metavar="RUN", help="show differences from this run, not the best"
+    )
     args = parser.parse_args(argv)
     compare(find_runs([*args.runs, *filter(None, [args.baseline])]), args.out, args.baseline, refuse=True)
     return DONE
@@ -38,7 +43,11 @@ def compare(runs: Sequence[Run], out: Path, baseline: Path | None, *, refuse: bo
     tables = [score_table(comparison, most_metrics=1), difference_table(comparison)]
     terminal.say("")
     terminal.show(replace(table, lines=()) for table in tables if table.rows)
-    for line in (*comparison.notes, comparison.conclusion, f"Comparison: {out / 'sweep.md'} (and sweep.html, sweep.json)"):
+    for line in (
+        *comparison.notes,
+        comparison.conclusion,
+        f"Comparison: {out / 'sweep.md'} (and sweep.html, sweep.json)",
+    ):
         terminal.say(line)
 
 

@@ -26,7 +26,11 @@ from harness.cli.typed import unknown_key
 from harness.core.errors import InputError, MissingExtraError
 from harness.core.files import bundled
 
-_PLUGINS = {"joblib": "hydra_joblib_launcher", "submitit": "hydra_submitit_launcher", "optuna": "hydra_optuna_sweeper"}
+_PLUGINS = {
+    "joblib": "hydra_joblib_launcher",
+    "submitit": "hydra_submitit_launcher",
+    "optuna": "hydra_optuna_sweeper",
+}
 _PATH_OVERRIDE = re.compile(r"(\+{0,2}[\w.]*(?:path|dir|ledger|file))=([^'\"].*)", re.DOTALL)
 _PLAIN_VALUE = re.compile(r"[\w./:@%+*?|-]*", re.ASCII)
 _MISSING_OPTION = re.compile(r"Could not find '([^']+)/([^'/]+)'")
@@ -67,7 +71,9 @@ class Composer:
         text = str(error)
         if isinstance(error, OverrideParseException):
             if "=" not in error.override:
-                return InputError(f"'{error.override}' is neither KEY=VALUE nor a command ({', '.join(COMMANDS)}).")
+                return InputError(
+                    f"'{error.override}' is neither KEY=VALUE nor a command ({', '.join(COMMANDS)})."
+                )
             return InputError(f"{error.override} cannot be parsed. Quote the value: \"KEY='a b, c'\".")
         if isinstance(error, MissingConfigException) and (option := _MISSING_OPTION.search(text)):
             choices = ", ".join(self._repository.get_group_options(option[1]))
@@ -75,13 +81,17 @@ class Composer:
         if key := _UNKNOWN_KEY.search(text):
             return self._unknown(key[1])
         if "Ambiguous value" in text:
-            return InputError(f"{text.splitlines()[0]}: add -m to sweep over it, or quote it to keep the comma.")
+            return InputError(
+                f"{text.splitlines()[0]}: add -m to sweep over it, or quote it to keep the comma."
+            )
         return InputError(" ".join(f"{text} {error.__cause__ or ''}".split()))
 
     def _unknown(self, key: str) -> InputError:
         if key == "experiment":
             return InputError("An experiment is added with a plus sign: +experiment=NAME.")
-        groups = [each for each in self.overrides if re.fullmatch(r"\+?(task|extractor|experiment)=\w+", each)]
+        groups = [
+            each for each in self.overrides if re.fullmatch(r"\+?(task|extractor|experiment)=\w+", each)
+        ]
         node: Any = self.hydra.config_loader.load_configuration("config", groups, RunMode.RUN)
         for part in key.split("."):
             if part not in node.keys() or not isinstance(node._get_node(part), DictConfig):  # noqa: SIM118
@@ -137,7 +147,11 @@ def _welcome(folder: Path) -> None:
             fault = "the harness has a file of that name, which wins. Rename yours"
         elif is_group and path.suffix != ".yaml":
             fault = "Hydra reads only files that end in .yaml"
-        elif len(relative.parts) > 1 and not is_group and (shipped / relative.parts[0].lower().rstrip("s")).is_dir():
+        elif (
+            len(relative.parts) > 1
+            and not is_group
+            and (shipped / relative.parts[0].lower().rstrip("s")).is_dir()
+        ):
             fault = f"its folder should be named {relative.parts[0].lower().rstrip('s')}"
         elif relative.parts[0] == "model":
             ConfigStore.instance().store(path.stem, {"defaults": [{"/model@model": path.stem}]}, group="qa")

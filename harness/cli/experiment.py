@@ -62,7 +62,9 @@ class _Job:
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser("python -m harness", usage="see python -m harness --help", add_help=False)
+    parser = argparse.ArgumentParser(
+        "python -m harness", usage="see python -m harness --help", add_help=False
+    )
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("--multirun", "-m", action="store_true")
     parser.add_argument("--config-dir", "-cd")
@@ -106,7 +108,9 @@ def _sweep(composer: Composer, job: _Job) -> int:
         complete = False
         terminal.warn(f"The sweep ended early: {type(error).__name__}: {' '.join(str(error).split())}")
     jobs = sorted((path.parent.parent for path in folder.rglob(".hydra/overrides.yaml")), key=_job_order)
-    runs = [load_run(each) for each in jobs if (record := RunRecord.read(each)) and record.command == job.command]
+    runs = [
+        load_run(each) for each in jobs if (record := RunRecord.read(each)) and record.command == job.command
+    ]
     forecasts = {each.name: found for each in jobs if (found := Forecast.read(each, job.command))}
     if forecasts:
         terminal.show(forecast_sections(forecasts))

@@ -35,12 +35,31 @@ def main(argv: list[str]) -> int:
     add = parser.add_argument
     add("run", type=Path, metavar="RUN", help="a run's folder or its report.json")
     add("--baseline", type=Path, required=True, metavar="RUN", help="the same, of the approved run")
-    add("--tolerance", type=_limit, action="append", default=[], metavar="METRIC=X", help="gate on totals, which may worsen by X")
-    add("--floor", type=_limit, action="append", default=[], metavar="METRIC=X", help="the lowest value that passes")
+    add(
+        "--tolerance",
+        type=_limit,
+        action="append",
+        default=[],
+        metavar="METRIC=X",
+        help="gate on totals, which may worsen by X",
+    )
+    add(
+        "--floor",
+        type=_limit,
+        action="append",
+        default=[],
+        metavar="METRIC=X",
+        help="the lowest value that passes",
+    )
     add("--max-cost", type=_amount, metavar="USD", help="the highest cost_usd that passes")
     add("--noise-aware", action="store_true", help="fail only on a drop that a paired test finds real")
     add("--allow-known-failures", action="store_true", help="pass over failures that the baseline has too")
-    add("--markdown", type=Path, metavar="FILE", help="for a job summary (default: gate.md in the run's folder)")
+    add(
+        "--markdown",
+        type=Path,
+        metavar="FILE",
+        help="for a job summary (default: gate.md in the run's folder)",
+    )
     add("--junit", type=Path, metavar="FILE", help="JUnit XML (default: gate.xml in the run's folder)")
     args = parser.parse_args(argv)
     run, baseline = read_report(args.run), read_report(args.baseline)

@@ -50,16 +50,38 @@ class Plan:
 def make_plan(config: dict[str, Any], folders: Sequence[Path], corpora: dict[object, Corpus]) -> Plan:
     """`corpora` holds those already loaded, since the jobs of a sweep mostly share one."""
     settings = read_settings(config, folders)
-    boxes = settings.crop == "truth" and settings.task == "tables"
-    key = (settings.corpus, settings.seed, boxes)
+    key = (settings.corpus, settings.seed)
     if key not in corpora:
-        corpora[key] = load_corpus(settings.corpus, settings.seed, given_regions=boxes)
-    task = build_task(settings, corpora[key], folders)
+        corpora[key] = load_corpus(settings.corpus, settings.seed)
+    corpus = (
+        _with_true_boxes(corpora[key])
+        if (settings.task, settings.crop) == ("tables", "truth")
+        else corpora[key]
+    )
+    task = build_task(settings, corpus, folders)
     names = [metric.name for metric in task.info().metrics]
     if settings.objective not in (None, "cost_usd", *names):
-        raise InputError(f"objective={settings.objective} is not known. Choose from: cost_usd, {', '.join(names)}.")
+        raise InputError(
+            f"objective={settings.objective} is not known. Choose from: cost_usd, {', '.join(names)}."
+        )
     check_spending(settings, task)
-    return Plan(config, settings, corpora[key], task)
+    return Plan(config, settings, corpus, task)
+
+
+def _with_true_boxes(corpus: Corpus) -> Corpus:
+    """All of the truth that extraction ever sees."""
+    entries = []
+    for entry in corpus.entries:
+        truth = entry.truth()
+        boxes = (
+            None if truth is None or truth.tables is None else tuple(table.regions for table in truth.tables)
+        )
+        entries.append(replace(entry, document=replace(entry.document, given_regions=boxes)))
+    if not any(any(entry.document.given_regions or ()) for entry in entries):
+        raise InputError("crop=truth needs the truth's boxes, and this corpus has no boxes. Use crop=tight.")
+    return replace(
+        corpus, entries=tuple(entries), notes=(*corpus.notes, "The crops are the truth's own boxes.")
+    )
 
 
 def check_spending(settings: Settings, task: Task[Any]) -> None:
@@ -91,7 +113,9 @@ def drive(
         outcome = runner.run(settings.workers or _cores(), progress, interrupted.is_set)
         for repeat in range(0 if settings.dry_run else settings.repeats):
             pairs = zip(outcome.documents, outcome.results, strict=True)
-            results = [result for document, result in pairs if document.repeat == repeat and result is not None]
+            results = [
+                result for document, result in pairs if document.repeat == repeat and result is not None
+            ]
             task.write(results, repeat_folder(folder, repeat))
     return outcome, scheduler.estimates
 

@@ -27,10 +27,14 @@ class Plugged:
         target = self.config["_target_"]
         try:
             built = _locate(str(target))
-            inspect.signature(built).bind(**{k: v for k, v in self._arguments.items() if not k.startswith("_")})
+            inspect.signature(built).bind(
+                **{k: v for k, v in self._arguments.items() if not k.startswith("_")}
+            )
         except (ImportError, TypeError, ValueError) as error:
             cause = error.__cause__ or error
-            raise InputError(f"extractor._target_={target} cannot be used: {type(cause).__name__}: {cause}") from error
+            raise InputError(
+                f"extractor._target_={target} cannot be used: {type(cause).__name__}: {cause}"
+            ) from error
         if inspect.isclass(built) and not hasattr(built, "extract"):
             raise InputError(f"extractor._target_={target} has no method extract(document).")
         return self

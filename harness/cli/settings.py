@@ -13,7 +13,7 @@ from harness.core.errors import InputError
 from harness.core.model_settings import ModelSettings
 from harness.core.prompts import PromptSettings
 from harness.core.task import Task
-from harness.corpus.load import Corpus, CorpusSettings
+from harness.corpus.load import Corpus, CorpusSettings, load_corpus
 from harness.models.budget import BudgetSettings
 from harness.models.cache import CacheSettings
 from harness.qa.judge import Judge
@@ -88,7 +88,9 @@ def build_task(settings: Settings, corpus: Corpus, folders: Sequence[Path]) -> T
     if settings.task == "layout":
         from harness.layout.task import LayoutSettings, LayoutTask
 
-        return LayoutTask(settings.model, settings.prompt, to_settings(LayoutSettings, settings.layout, "layout."))
+        return LayoutTask(
+            settings.model, settings.prompt, to_settings(LayoutSettings, settings.layout, "layout.")
+        )
     tables = TablesTask(*_reader(settings, corpus, folders))
     return CheckedTablesTask(tables, settings.qa) if settings.qa.enabled else tables
 
@@ -102,9 +104,14 @@ def _reader(settings: Settings, corpus: Corpus, folders: Sequence[Path]) -> tupl
 
         given = to_settings(_Imported, config, "extractor.")
         imported = ImportedExtractor(given.path, given.pdf_dir)
-        notes = imported.check([entry.document for entry in corpus.entries])
+        # A shard may hold none of the imported tables, and must say what the whole run would.
+        whole = replace(settings.corpus, shard=0, shards=1)
+        entries = (corpus if whole == settings.corpus else load_corpus(whole, settings.seed)).entries
+        notes = imported.check([entry.document for entry in entries])
         return ExtractorReader(imported, "another program (imported)"), tuple(notes)
-    threshold = to_settings(_Routed, config, "extractor.").threshold if config.get("name") == "routed" else None
+    threshold = (
+        to_settings(_Routed, config, "extractor.").threshold if config.get("name") == "routed" else None
+    )
     name = "routed" if threshold is not None else to_settings(_Named, config, "extractor.").name
     if name == "pymupdf":
         from harness.tables.pymupdf import PymupdfExtractor
@@ -113,6 +120,10 @@ def _reader(settings: Settings, corpus: Corpus, folders: Sequence[Path]) -> tupl
     if name == "textlayer":
         return TextLayerReader(settings.crop), ()
     reader = VisionReader(
-        model=settings.model, prompt=settings.prompt, crop=settings.crop, render=settings.render, doubt_threshold=threshold
+        model=settings.model,
+        prompt=settings.prompt,
+        crop=settings.crop,
+        render=settings.render,
+        doubt_threshold=threshold,
     )
     return reader, ()

@@ -37,7 +37,9 @@ def _screened(kind: Any, config: Mapping[str, Any], prefix: str) -> dict[str, An
             raise unknown_key(f"{prefix}{key}", names)
         allowed = set(_plain_types(hints[key]))
         if isinstance(value, bool) and bool not in allowed:
-            raise InputError(f"{prefix}{key}={str(value).lower()} is not valid: it is not a yes-or-no setting.")
+            raise InputError(
+                f"{prefix}{key}={str(value).lower()} is not valid: it is not a yes-or-no setting."
+            )
         if isinstance(value, float) and not abs(value) < float("inf"):
             raise InputError(f"{prefix}{key}={value} is not valid: it should be a finite number.")
         nested = next((each for each in allowed if is_dataclass(each)), None)

@@ -32,7 +32,9 @@ def load_prompt(settings: PromptSettings, task: str, **values: str) -> str:
 
     def fill(slot: re.Match[str]) -> str:
         folder, _, name = slot[1].rpartition("/")
-        return load_prompt(PromptSettings(name=name), folder, **values) if folder else values.get(name, slot[0])
+        return (
+            load_prompt(PromptSettings(name=name), folder, **values) if folder else values.get(name, slot[0])
+        )
 
     return _SLOT.sub(fill, text).strip()
 

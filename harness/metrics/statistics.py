@@ -39,7 +39,9 @@ def difference_interval(a: Parts, b: Parts, seed: int, alpha: float = ALPHA) -> 
     rng = np.random.default_rng(seed)
     distances = []
     for size in _chunks(_RESAMPLES):
-        values, errors = _difference(a, b, rng.multinomial(count, np.full(count, 1 / count), size).astype(float))
+        values, errors = _difference(
+            a, b, rng.multinomial(count, np.full(count, 1 / count), size).astype(float)
+        )
         # A resample that misses the few documents that differ has no spread, and would make the bound infinite.
         distances.append(np.abs(values - estimate) / np.maximum(errors, error / sqrt(count)))
     reach = float(np.nanquantile(np.concatenate(distances), 1 - alpha)) * error
@@ -63,7 +65,9 @@ def paired_p(a: Parts, b: Parts, seed: int) -> float:
     if 2**count <= _PERMUTATIONS:
         return float((gaps(np.arange(2**count)[:, None] >> np.arange(count) & 1) >= seen).mean())
     rng = np.random.default_rng(seed)
-    larger = sum(int((gaps(rng.integers(0, 2, (size, count))) >= seen).sum()) for size in _chunks(_PERMUTATIONS))
+    larger = sum(
+        int((gaps(rng.integers(0, 2, (size, count))) >= seen).sum()) for size in _chunks(_PERMUTATIONS)
+    )
     return (larger + 1) / (_PERMUTATIONS + 1)
 
 

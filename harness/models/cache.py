@@ -97,7 +97,9 @@ class Cache:
                 f"{message} It was recorded with PyMuPDF {', '.join(sorted(others))} and this is "
                 f"{_renderer()}, which renders other bytes: install that version, or record again."
             )
-        return f"{message} Its images, prompt, model or endpoint were never recorded: run with cache.mode=use."
+        return (
+            f"{message} Its images, prompt, model or endpoint were never recorded: run with cache.mode=use."
+        )
 
     @cached_property
     def _renderers(self) -> dict[str, set[str]]:

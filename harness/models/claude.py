@@ -41,7 +41,9 @@ class Claude:
             return _to_reply(self._client.messages.create(**_to_params(request)))
 
     def create_batch(self, requests: Mapping[str, Request]) -> str:
-        entries: Any = [{"custom_id": key, "params": _to_params(request)} for key, request in requests.items()]
+        entries: Any = [
+            {"custom_id": key, "params": _to_params(request)} for key, request in requests.items()
+        ]
         with self._faults():
             return self._client.messages.batches.create(requests=entries).id
 
@@ -67,7 +69,9 @@ class Claude:
             if not batch.results_url:
                 return {}
             if urlsplit(batch.results_url).netloc not in ("", urlsplit(self._url).netloc):
-                raise CallError(f"The results of {batch_id} are not at {self._url}, which has the key", "fatal")
+                raise CallError(
+                    f"The results of {batch_id} are not at {self._url}, which has the key", "fatal"
+                )
             results = self._client.messages.batches.results(batch_id)
             return {entry.custom_id: _batch_outcome(entry.result) for entry in results}
 
@@ -91,7 +95,11 @@ def _to_params(request: Request) -> dict[str, Any]:
     content: list[dict[str, Any]] = [
         {
             "type": "image",
-            "source": {"type": "base64", "media_type": image.media_type, "data": b64encode(image.data).decode()},
+            "source": {
+                "type": "base64",
+                "media_type": image.media_type,
+                "data": b64encode(image.data).decode(),
+            },
         }
         for image in request.images
     ]

@@ -32,7 +32,9 @@ def estimate(request: Request, key: str, hit: Reply | None) -> Estimate:
     model = request.model
     system, text, pictures = system_tokens(request), text_tokens(request.text, model), picture_tokens(request)
     output = min(request.expected_output_tokens, model.max_tokens)
-    thinking = _MAX_THINKING_TOKENS if (model.thinking != "disabled" if model.thinking else model.thinks) else 0
+    thinking = (
+        _MAX_THINKING_TOKENS if (model.thinking != "disabled" if model.thinking else model.thinks) else 0
+    )
     cacheable = is_cacheable(request)
 
     def usage(end: int, written: int) -> Usage:

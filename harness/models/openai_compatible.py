@@ -36,7 +36,9 @@ class OpenAiCompatible:
             if "max_tokens" in params and "max_completion_tokens" in error.response.text:
                 self._limit_name = "max_completion_tokens"
                 return self.complete(request)
-            raise status_error(error.status_code, error.response.text, error.response.headers, self._key) from None
+            raise status_error(
+                error.status_code, error.response.text, error.response.headers, self._key
+            ) from None
         except openai.APIConnectionError as error:
             raise connection_error(error, self._url) from None
         except (ValueError, AttributeError, LookupError, TypeError) as error:

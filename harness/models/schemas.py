@@ -18,7 +18,9 @@ def reduce_schema(schema: Mapping[str, Any]) -> dict[str, Any]:
     if "properties" in schema:
         required = schema.get("required", ())
         reduced["properties"] = {
-            name: reduce_schema(part) if name in required else {"anyOf": [reduce_schema(part), {"type": "null"}]}
+            name: reduce_schema(part)
+            if name in required
+            else {"anyOf": [reduce_schema(part), {"type": "null"}]}
             for name, part in schema["properties"].items()
         }
         reduced |= {"required": list(schema["properties"]), "additionalProperties": False}

@@ -73,13 +73,21 @@ class WorkspaceTask:
             self.judge.verdict(copy, next(replies)) if isinstance(outcome, Request) else outcome
             for copy, outcome in zip(copies, outcomes, strict=True)
         )
-        trials = ((each.kind, _outcome(each, untouched, v)) for each, v in zip(planted, verdicts, strict=True))
+        trials = (
+            (each.kind, _outcome(each, untouched, v)) for each, v in zip(planted, verdicts, strict=True)
+        )
         return Examined(untouched | {"paper": sheet.paper}, tuple(trials))
 
     def score(self, document: Document, result: Examined | None, truth: Truth | None) -> Scored:
         causes = [result.verdict["cause"]] if result and result.verdict.get("status") == "failed" else []
-        causes += [f"no verdict on the {kind} fault" for kind, end in result.trials if end == "unchecked"] if result else []
-        return Scored(items=(), failures=tuple(Failure(document=document.id, stage="qa", cause=c) for c in causes))
+        causes += (
+            [f"no verdict on the {kind} fault" for kind, end in result.trials if end == "unchecked"]
+            if result
+            else []
+        )
+        return Scored(
+            items=(), failures=tuple(Failure(document=document.id, stage="qa", cause=c) for c in causes)
+        )
 
     def write(self, results: Sequence[Examined], folder: Path) -> None:
         write_outputs(*aggregate_results(result.verdict for result in results), folder)
@@ -94,7 +102,9 @@ def _outcome(planted: Planted, untouched: Result, verdict: Result) -> str:
     if verdict["matches"] is None or untouched["matches"] is None:
         return "unchecked"
     if not planted.cells:
-        return "caught" if len(verdict["structural_errors"]) > len(untouched["structural_errors"]) else "missed"
+        return (
+            "caught" if len(verdict["structural_errors"]) > len(untouched["structural_errors"]) else "missed"
+        )
     if planted.cells & (flagged_cells(verdict) - flagged_cells(untouched)):
         return "caught"
     listed = {(error["row"], error["col"]) for error in verdict["errors"]}
@@ -105,13 +115,19 @@ def _tally(results: Sequence[Examined], kind: str) -> dict[str, float | None]:
     ends = [end for result in results for name, end in result.trials if name == kind]
     counts = {end: ends.count(end) for end in ("caught", "missed", "unreadable", "unchecked")}
     judged = counts["caught"] + counts["missed"]
-    return {"planted": len(ends), **counts, "share_caught": round(counts["caught"] / judged, 4) if judged else None}
+    return {
+        "planted": len(ends),
+        **counts,
+        "share_caught": round(counts["caught"] / judged, 4) if judged else None,
+    }
 
 
 def _untouched(results: Sequence[Examined]) -> tuple[int, int]:
     """The tables with a finding before any fault was planted, and those checked."""
     checked = [result.verdict for result in results if result.verdict["matches"] is not None]
-    return sum(bool(flagged_cells(verdict) or verdict["structural_errors"]) for verdict in checked), len(checked)
+    return sum(bool(flagged_cells(verdict) or verdict["structural_errors"]) for verdict in checked), len(
+        checked
+    )
 
 
 def _calibration(results: Sequence[Examined], judge: Judge) -> dict[str, object]:

@@ -27,16 +27,25 @@ def compare_readings(table: Table, visual: Grid, as_printed: Callable[[str], str
 
 def verify_verdict(table: Table, verdict: Mapping[str, Any]) -> Result:
     """A judge's verdict, held against itself and the extraction. What does not hold is set aside and said."""
-    claimed, structural, matches = verdict.get("errors") or [], verdict.get("structural_errors") or [], verdict.get("matches")
+    claimed, structural, matches = (
+        verdict.get("errors") or [],
+        verdict.get("structural_errors") or [],
+        verdict.get("matches"),
+    )
     if not isinstance(claimed, list) or not isinstance(structural, list) or not isinstance(matches, bool):
-        return unchecked(table.table_id, "the reply is not a verdict: matches, errors or structural_errors is malformed")
+        return unchecked(
+            table.table_id, "the reply is not a verdict: matches, errors or structural_errors is malformed"
+        )
     errors: dict[tuple[int, int], dict[str, Any]] = {}
     odd, no_difference = [], 0
     for claim in claimed:
         place, remark = _locate(table, claim)
         odd += [remark] if remark else []
         if place:
-            seen, written = _text(claim["visual"]), _cell([table.headers, *table.rows], place[0] + 1, place[1])
+            seen, written = (
+                _text(claim["visual"]),
+                _cell([table.headers, *table.rows], place[0] + 1, place[1]),
+            )
             if normalise(seen) == normalise(written):
                 no_difference += 1
                 odd.append(f"{seen!r} and {written!r} at row {place[0]}, column {place[1]} do not differ")
@@ -49,7 +58,11 @@ def verify_verdict(table: Table, verdict: Mapping[str, Any]) -> Result:
     if result["matches"] and (len(claimed) > no_difference or not (matches or claimed)):
         cause = "the reply finds fault with the table, but names no cell that it has"
         result |= unchecked(table.table_id, cause, "inconsistent")
-    elif result["matches"] and None not in shape and shape != (result["extraction_rows"], result["extraction_cols"]):
+    elif (
+        result["matches"]
+        and None not in shape
+        and shape != (result["extraction_rows"], result["extraction_cols"])
+    ):
         odd.append(f"it finds no error, but counts {shape[0]} rows and {shape[1]} columns")
     return result | ({"inconsistencies": odd} if odd else {})
 
@@ -58,19 +71,25 @@ def _locate(table: Table, claim: object) -> tuple[tuple[int, int] | None, str]:
     """Where the claimed cell is. Models miscount, so a quoted text that stands in one cell alone is believed."""
     if not isinstance(claim, dict) or "visual" not in claim:
         return None, f"{claim!r} is not an error with row, col, visual and extracted"
-    cells = {(r, c): text for r, row in enumerate([table.headers, *table.rows], -1) for c, text in enumerate(row)}
+    cells = {
+        (r, c): text for r, row in enumerate([table.headers, *table.rows], -1) for c, text in enumerate(row)
+    }
     row, col, quoted = claim.get("row"), claim.get("col"), _text(claim.get("extracted"))
     given = (row, col) if type(row) is int and type(col) is int else None
     if given and given in cells and normalise(cells[given]) == normalise(quoted):
         return given, ""
-    fault = f"row {row}, column {col} " + (f"does not hold {quoted!r}" if given in cells else "is outside the table")
+    fault = f"row {row}, column {col} " + (
+        f"does not hold {quoted!r}" if given in cells else "is outside the table"
+    )
     places = [place for place, text in cells.items() if quoted and normalise(text) == normalise(quoted)]
     if len(places) == 1:
         return places[0], f"{fault}; taken as row {places[0][0]}, column {places[0][1]}"
     return None, f"{fault}; set aside"
 
 
-def _result(table: Table, shape: tuple[object, object], structural: list[str], errors: list[dict[str, Any]]) -> Result:
+def _result(
+    table: Table, shape: tuple[object, object], structural: list[str], errors: list[dict[str, Any]]
+) -> Result:
     return {
         "table_id": table.table_id,
         "matches": not errors and not structural,

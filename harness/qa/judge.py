@@ -51,7 +51,9 @@ class Judge:
         return () if self.model.is_local else (self.model,)
 
     def hashes(self) -> dict[str, str]:
-        return {"qa_model": self.model.id} | ({} if self.model.is_local else {"qa_prompt": digest(self.system)})
+        return {"qa_model": self.model.id} | (
+            {} if self.model.is_local else {"qa_prompt": digest(self.system)}
+        )
 
     def examine(self, table: Table, crops: Sequence[Crop], context: Context) -> Request | Result:
         """The question for a model, or OCR's verdict."""
@@ -75,7 +77,9 @@ class Judge:
             schema=load_reply_schema("qa", self.style),
             subject=table.table_id,
             purpose="qa",
-            expected_output_tokens=_VERDICT_TOKENS if self.style == "shown" else text_tokens(extraction, self.model),
+            expected_output_tokens=_VERDICT_TOKENS
+            if self.style == "shown"
+            else text_tokens(extraction, self.model),
         )
 
     def verdict(self, table: Table, reply: Reply) -> Result:
@@ -89,11 +93,15 @@ class Judge:
         return compare_readings(table, replace(table, headers=reading.headers, rows=reading.rows).grid)
 
 
-def read_verdict(table: Table, text: str) -> Result:
+def read_verdict(table: Table, text: str, *, check_id: bool = False) -> Result:
+    """`check_id` is for saved replies, which can be filed under the wrong table."""
     try:
-        return verify_verdict(table, parse_agent_response(text))
+        verdict = parse_agent_response(text)
     except ValueError as error:
         return unchecked(table.table_id, f"unparsed: {error}")
+    if check_id and verdict.get("table_id", table.table_id) != table.table_id:
+        return unchecked(table.table_id, f"the reply is about another table, {verdict['table_id']}")
+    return verify_verdict(table, verdict)
 
 
 def _as_json(table: Table) -> str:

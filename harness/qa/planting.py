@@ -84,7 +84,11 @@ def _swap(table: Table, rng: Random) -> _Made:
 def _moved_mark(table: Table, rng: Random) -> _Made:
     def move(r: int, c: int, text: str) -> dict[Place, str] | None:
         mark, other = _MARK.search(text), _right_of(table, r, c)
-        return {(r, c): text[: mark.start()], (r, c + 1): other + mark[0]} if mark and other is not None else None
+        return (
+            {(r, c): text[: mark.start()], (r, c + 1): other + mark[0]}
+            if mark and other is not None
+            else None
+        )
 
     return _edit(table, rng, move)
 

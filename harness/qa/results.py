@@ -51,7 +51,9 @@ def aggregate_results(results: Iterable[Mapping[str, Any]]) -> tuple[dict[str, A
         "tables_with_errors": len(checked) - matching,
         "tables_unchecked": len(listed) - len(checked),
         "total_errors": sum(map(error_count, checked)),
-        "unreadable_cells": sum(e.get("visual") == UNREADABLE for result in checked for e in result["errors"]),
+        "unreadable_cells": sum(
+            e.get("visual") == UNREADABLE for result in checked for e in result["errors"]
+        ),
         "results": listed,
     }
     return totals, _markdown(totals)
@@ -77,7 +79,9 @@ def _markdown(totals: dict[str, Any]) -> str:
     results, left = totals["results"], totals["tables_unchecked"]
     opening = f"**{totals['tables_matching']}/{len(results) - left} tables match**, with "
     opening += counted(totals["total_errors"], "error")
-    opening += f", {totals['unreadable_cells']} of them unreadable cells." if totals["unreadable_cells"] else "."
+    opening += (
+        f", {totals['unreadable_cells']} of them unreadable cells." if totals["unreadable_cells"] else "."
+    )
     opening += f" {counted(left, 'more table')} could not be checked." if left else ""
     summary = [
         (_paper(r), str(r["table_id"]), "not checked", "")
@@ -87,9 +91,15 @@ def _markdown(totals: dict[str, Any]) -> str:
     ]
     blocks = ["# QA report", opening, markdown_table(("Paper", "Table", "Pass/fail", "Errors"), summary)]
     for result in results:
-        lines = [*([f"Not checked: {result['cause']}"] if "cause" in result else []), *result["structural_errors"]]
+        lines = [
+            *([f"Not checked: {result['cause']}"] if "cause" in result else []),
+            *result["structural_errors"],
+        ]
         lines += [f"The judge's reply: {line}" for line in result.get("inconsistencies", ())]
-        cells = [[str(error.get(key, "")) for key in ("row", "col", "visual", "extracted")] for error in result["errors"]]
+        cells = [
+            [str(error.get(key, "")) for key in ("row", "col", "visual", "extracted")]
+            for error in result["errors"]
+        ]
         if lines or cells:
             blocks.append(f"## {escape_markdown(str(result['table_id']))}")
             blocks += ["\n".join(f"- {escape_markdown(str(line))}" for line in lines)] if lines else []

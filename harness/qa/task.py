@@ -74,7 +74,9 @@ class CheckedTablesTask:
             verdicts[table.table_id] = verdict | {"paper": document.id}
         return Checked(tables, verdicts)
 
-    def _examine(self, document: Document, tables: Sequence[Table], context: Context) -> list[Request | Result]:
+    def _examine(
+        self, document: Document, tables: Sequence[Table], context: Context
+    ) -> list[Request | Result]:
         """A fault here leaves a table unchecked, and never costs the extraction."""
         outcomes: list[Request | Result] = []
         for table in tables:
@@ -144,7 +146,9 @@ def _panels(verdict: Result) -> list[Panel]:
     lines = [*verdict["structural_errors"], *verdict.get("inconsistencies", ())]
     if verdict["matches"] is not False:
         lines.insert(0, "Matches the image." if verdict["matches"] else f"Not checked: {verdict['cause']}")
-    cells = [tuple(str(error[key]) for key in ("row", "col", "visual", "extracted")) for error in verdict["errors"]]
+    cells = [
+        tuple(str(error[key]) for key in ("row", "col", "visual", "extracted")) for error in verdict["errors"]
+    ]
     panels: list[Panel] = [TextPanel("QA", "\n".join(lines))] if lines else []
     headers = ("Row", "Column", "In the image", "Extracted")
     return [*panels, *([GridPanel("QA findings (the header is row -1)", (headers, *cells))] if cells else [])]

@@ -16,7 +16,12 @@ from harness.report.sections import first_of
 
 EVIDENCE = Metric("evidence", "QA and agreement", main=True, needs_truth=False)
 _AGREEMENT = Metric("agreement", "Agreement between runs", main=True, needs_truth=False)
-_GROUPS = {"model.": "model.id", "qa.model.": "qa.model.id", "extractor.": "extractor.name", "prompt.": "prompt.name"}
+_GROUPS = {
+    "model.": "model.id",
+    "qa.model.": "qa.model.id",
+    "extractor.": "extractor.name",
+    "prompt.": "prompt.name",
+}
 """Choosing a file of such a group changes many keys. The one that names it stands for them all."""
 
 
@@ -95,8 +100,12 @@ def with_evidence(reports: Sequence[Report]) -> list[Report]:
         for document in report.documents:
             # What only the other runs found counts against this one.
             own = {item.id for item in document.items}
-            theirs = {i.id: i for other in reports for i in other.firsts[document.id].items if i.id not in own}
-            absent = [replace(item, outcome="missed", scores={}, counts={}, content=()) for item in theirs.values()]
+            theirs = {
+                i.id: i for other in reports for i in other.firsts[document.id].items if i.id not in own
+            }
+            absent = [
+                replace(item, outcome="missed", scores={}, counts={}, content=()) for item in theirs.values()
+            ]
             documents.append(replace(document, items=tuple(map(rescore, (*document.items, *absent)))))
         task = replace(report.task, metrics=(EVIDENCE, _AGREEMENT, *report.task.metrics))
         rescored.append(replace(report, task=task, documents=tuple(documents)))

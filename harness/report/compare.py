@@ -83,7 +83,9 @@ class Comparison:
 
 def compare_runs(runs: Sequence[Run], baseline: Path | None = None) -> Comparison:
     names = [run.folder.resolve().name for run in runs]
-    names = names if len(set(names)) == len(names) else [f"{index}-{name}" for index, name in enumerate(names)]
+    names = (
+        names if len(set(names)) == len(names) else [f"{index}-{name}" for index, name in enumerate(names)]
+    )
     rows = [
         Row(name=name, run=run, settings=settings, status=_status(run), report=run.report)
         for name, run, settings in zip(names, runs, differing_settings(runs), strict=True)
@@ -110,7 +112,9 @@ def compare_runs(runs: Sequence[Run], baseline: Path | None = None) -> Compariso
     for row, report in zip(ranked, reports, strict=True):
         row.report = report
         if report.failures:
-            comparison.notes.append(f"Run {row.name} has {counted(len(report.failures), 'failure')}, which may lower its score.")
+            comparison.notes.append(
+                f"Run {row.name} has {counted(len(report.failures), 'failure')}, which may lower its score."
+            )
     comparison.metric = reports[0].headline
     if ranked := [row for row in ranked if row.score is not None]:
         _rank(comparison, ranked, baseline)
@@ -129,15 +133,22 @@ def _rank(comparison: Comparison, rows: list[Row], baseline: Path | None) -> Non
     for index, row in enumerate(rows):
         twin = next((r.name for r in rows[:index] if _touched(reports[r.name], reports[row.name]) == 0), None)
         row.identical_to = twin
-        stands_for[row.name] = stands_for[twin] if twin and (parts[twin] == parts[row.name]).all() else row.name
+        stands_for[row.name] = (
+            stands_for[twin] if twin and (parts[twin] == parts[row.name]).all() else row.name
+        )
         row.pareto = _on_front(row, rows)
         if twin:
-            comparison.notes.append(f"Runs {twin} and {row.name} made identical requests: the setting touched no {first.task.noun}.")
+            comparison.notes.append(
+                f"Runs {twin} and {row.name} made identical requests: the setting touched no {first.task.noun}."
+            )
     # Every pair counts, since the best run is picked only after the scores are seen.
     pairs = list(combinations(dict.fromkeys(stands_for.values()), 2))
     corrected = holm([paired_p(parts[a], parts[b], first.seed) for a, b in pairs])
     p_values = dict(zip(map(frozenset, pairs), corrected, strict=True))
-    documents, needed = int((sum(parts.values(), start=parts[rows[0].name] * 0)[:, 1] > 0).sum()), documents_needed(len(pairs))
+    documents, needed = (
+        int((sum(parts.values(), start=parts[rows[0].name] * 0)[:, 1] > 0).sum()),
+        documents_needed(len(pairs)),
+    )
     too_few = bool(pairs) and documents < needed
 
     def differ(row: Row, other: Row) -> Difference:
@@ -151,7 +162,9 @@ def _rank(comparison: Comparison, rows: list[Row], baseline: Path | None) -> Non
             against=other.name,
             metric=first.headline.name,
             difference=round(gap, 6),
-            interval=difference_interval(parts[row.name], parts[other.name], first.seed, ALPHA / max(len(pairs), 1)),
+            interval=difference_interval(
+                parts[row.name], parts[other.name], first.seed, ALPHA / max(len(pairs), 1)
+            ),
             p_value=round(p_value, 6),
             verdict="identical requests"
             if touched == 0
@@ -198,7 +211,9 @@ def _on_front(row: Row, rows: Sequence[Row]) -> bool:
 
 
 def _touched(a: Report, b: Report) -> int | None:
-    first, second = ({name: item.inputs for name, item in r.first_items.items() if item.inputs} for r in (a, b))
+    first, second = (
+        {name: item.inputs for name, item in r.first_items.items() if item.inputs} for r in (a, b)
+    )
     if not first and not second:
         return None
     return sum(first.get(name) != second.get(name) for name in first.keys() | second.keys())
@@ -226,7 +241,9 @@ def _conclusion(comparison: Comparison, metric: Metric, tied: Sequence[Row], ran
     if cheapest is best:
         others = ", ".join(row.name for row in tied if row is not best)
         known = "is not known to be cheaper" if any(row.cost is None for row in tied) else "is no cheaper"
-        return f"{opening}. It is also the cheapest choice: what cannot be told from it (run {others}) {known}."
+        return (
+            f"{opening}. It is also the cheapest choice: what cannot be told from it (run {others}) {known}."
+        )
     return (
         f"{opening}. The cheapest run that cannot be told from it is {cheapest.label}, "
         f"at {cheapest.score:.3f} for {dollars(cheapest.cost)}."

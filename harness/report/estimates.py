@@ -39,7 +39,9 @@ class Forecast:
             overrides=report.overrides,
             noun=report.task.noun,
             documents=len(report.firsts),
-            items=sum(item.outcome != "missed" or item.status != "ok" for item in report.first_items.values()),
+            items=sum(
+                item.outcome != "missed" or item.status != "ok" for item in report.first_items.values()
+            ),
             images=sum(each.images for each in estimates) or int(report.summary.get("images") or 0),
             delivered_dpi=report.summary.get("delivered_dpi"),
             low_usd=low,
@@ -104,7 +106,9 @@ def forecast_sections(forecasts: Mapping[str, Forecast]) -> list[Section]:
         distinct = list({request.key: request for request in requests}.values())
         per_paper = _money(distinct, max(1, *(each.documents for each in runs)))
         rows.append(("whole sweep", *map(amount, totals), NONE, *request_counts(requests), per_paper))
-    short = {(r.model, r.purpose, r.system_tokens, r.min_cached_tokens) for r in requests if r.min_cached_tokens}
+    short = {
+        (r.model, r.purpose, r.system_tokens, r.min_cached_tokens) for r in requests if r.min_cached_tokens
+    }
     lines = [
         f"Warning: the {purpose} prompt is about {tokens:,} tokens, under the caching minimum of {model} "
         f"({minimum:,}), so every call pays for it in full."
@@ -117,5 +121,12 @@ def forecast_sections(forecasts: Mapping[str, Forecast]) -> list[Section]:
             "Tokens of text are estimates. The cost per paper ignores the cache, so it projects to a library. "
             "Second calls that a reply asks for are not included."
         )
-    headers = ("Run", f"{runs[0].noun.capitalize()}s", "Images", "Delivered DPI", *REQUEST_HEADERS, "Cost per paper")
+    headers = (
+        "Run",
+        f"{runs[0].noun.capitalize()}s",
+        "Images",
+        "Delivered DPI",
+        *REQUEST_HEADERS,
+        "Cost per paper",
+    )
     return [Section("Dry run: nothing was sent", lines, headers, rows)]

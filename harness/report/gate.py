@@ -78,11 +78,15 @@ def _check_inputs(run: Report, baseline: Report, rules: GateRules) -> None:
 
 
 def _completeness(run: Report, baseline: Report, rules: GateRules) -> Iterator[Check]:
-    yield Check("run", "complete", not run.partial, partial_notice(run) if run.partial else "The run is complete.")
+    yield Check(
+        "run", "complete", not run.partial, partial_notice(run) if run.partial else "The run is complete."
+    )
     if lost := [name for name in baseline.firsts if name not in run.firsts]:
         yield Check("run", "documents", False, f"The run lacks {first_of(lost)}.")
     if added := [name for name in run.firsts if name not in baseline.firsts]:
-        yield Check("run", "new documents", False, f"Not in the baseline, so not gated: {first_of(added)}.", (), False)
+        yield Check(
+            "run", "new documents", False, f"Not in the baseline, so not gated: {first_of(added)}.", (), False
+        )
     known = {(failure.document, failure.subject, failure.stage) for failure in baseline.failures}
     for failure in run.failures:
         excused = rules.allow_known_failures and (failure.document, failure.subject, failure.stage) in known
@@ -109,8 +113,12 @@ def _gated(run: Report, baseline: Report, rules: GateRules) -> list[Metric]:
             return metric.name in rules.tolerances or metric == run.headline
         return metric.needs_truth and metric.main and (metric.kind == "score" or not rules.noise_aware)
 
-    measured = (m for m in run.task.metrics if m.better != "neither" and baseline.summary.get(m.name) is not None)
-    return [metric for metric in measured if wanted(metric) and (baseline.has_truth or not metric.needs_truth)]
+    measured = (
+        m for m in run.task.metrics if m.better != "neither" and baseline.summary.get(m.name) is not None
+    )
+    return [
+        metric for metric in measured if wanted(metric) and (baseline.has_truth or not metric.needs_truth)
+    ]
 
 
 def _totals(run: Report, baseline: Report, rules: GateRules) -> Iterator[Check]:
@@ -128,10 +136,16 @@ def _totals(run: Report, baseline: Report, rules: GateRules) -> Iterator[Check]:
         before, after = baseline.summary[metric.name] or 0.0, run.summary[metric.name]
         loss = float("inf") if after is None else (before - after) * (1 if metric.better == "higher" else -1)
         tolerance, p_value = rules.tolerances.get(metric.name, 0.0), p_values.get(metric.name)
-        passed = loss <= tolerance + _ROUNDING or (after is not None and p_value is not None and p_value > ALPHA)
+        passed = loss <= tolerance + _ROUNDING or (
+            after is not None and p_value is not None and p_value > ALPHA
+        )
         message = f"{figure(metric, before)} → {figure(metric, after)}"
-        message += f", down {loss:.2g}" * (_ROUNDING < loss < 0.001) + f", tolerance {tolerance:g}" * bool(tolerance)
-        yield Check("scores", metric.name, passed, message + ("" if p_value is None else f", p = {p_value:.3f}"))
+        message += f", down {loss:.2g}" * (_ROUNDING < loss < 0.001) + f", tolerance {tolerance:g}" * bool(
+            tolerance
+        )
+        yield Check(
+            "scores", metric.name, passed, message + ("" if p_value is None else f", p = {p_value:.3f}")
+        )
 
 
 def _items(run: Report, baseline: Report, rules: GateRules) -> Iterator[Check]:
@@ -160,9 +174,13 @@ def _scored(group: str, old: Item, new: Item, headline: str, binding: bool) -> C
     places = {(fault.kind, fault.row, fault.col) for fault in old.faults}
     faults = [fault for fault in new.faults if (fault.kind, fault.row, fault.col) not in places]
     # An item whose shape has been mended shows faults that the worse reading hid.
-    hidden = old.outcome == "missed" or (after > before and any(f.row is None or f.col is None for f in old.faults))
+    hidden = old.outcome == "missed" or (
+        after > before and any(f.row is None or f.col is None for f in old.faults)
+    )
     passed = after >= before - _ROUNDING and (hidden or not faults)
-    message = f"{before:.3f} → {after:.3f}" + f", {counted(len(faults), 'new fault')}" * bool(faults and not passed)
+    message = f"{before:.3f} → {after:.3f}" + f", {counted(len(faults), 'new fault')}" * bool(
+        faults and not passed
+    )
     return Check(group, new.id, passed, message, () if passed else faults, binding)
 
 

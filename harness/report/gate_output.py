@@ -19,11 +19,15 @@ def gate_sections(checks: Sequence[Check]) -> list[Section]:
         for check in checks
         if not check.passed or check.group in ("scores", "limits")
     ]
-    sections = [Section(verdict, [f"{counted(len(checks), 'check')}."], ("Check", "Result", "Detail"), rows, level=1)]
+    sections = [
+        Section(verdict, [f"{counted(len(checks), 'check')}."], ("Check", "Result", "Detail"), rows, level=1)
+    ]
     for check in [check for check in checks if check.faults][:_CHECKS_DETAILED]:
         more = len(check.faults) - _FAULTS_SHOWN
         lines = [f"The first {_FAULTS_SHOWN} of {len(check.faults)}:"] if more > 0 else []
-        sections.append(Section(check.name, lines, FAULT_HEADERS, [*map(fault_row, check.faults[:_FAULTS_SHOWN])]))
+        sections.append(
+            Section(check.name, lines, FAULT_HEADERS, [*map(fault_row, check.faults[:_FAULTS_SHOWN])])
+        )
     return sections
 
 
@@ -32,10 +36,14 @@ def junit_xml(checks: Sequence[Check]) -> bytes:
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", counts, name="gate")
     for check in checks:
-        case = ElementTree.SubElement(suite, "testcase", classname=f"gate.{check.group}", name=printable(check.name))
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=f"gate.{check.group}", name=printable(check.name)
+        )
         if check.fails:
             failure = ElementTree.SubElement(case, "failure", message=printable(check.message))
-            told = ("{}, row {}, column {}: expected {!r}, found {!r}".format(*fault_row(f)) for f in check.faults)
+            told = (
+                "{}, row {}, column {}: expected {!r}, found {!r}".format(*fault_row(f)) for f in check.faults
+            )
             failure.text = printable("\n".join(told))
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))

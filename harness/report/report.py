@@ -78,7 +78,9 @@ class Report:
     def intervals(self) -> dict[str, tuple[float, float]]:
         scores = (metric.name for metric in self.task.metrics if metric.kind == "score")
         found = {name: interval(self.parts(name), self.seed) for name in scores}
-        return {name: (round(ends[0], _DIGITS), round(ends[1], _DIGITS)) for name, ends in found.items() if ends}
+        return {
+            name: (round(ends[0], _DIGITS), round(ends[1], _DIGITS)) for name, ends in found.items() if ends
+        }
 
     @cached_property
     def breakdown(self) -> dict[str, Summary]:
@@ -99,7 +101,9 @@ class Report:
         """How the main scores vary between repeats."""
         spread = {}
         for metric in self.main_scores if self.repeats > 1 else ():
-            runs = [[i for d in self.documents if d.repeat == n for i in d.items] for n in range(self.repeats)]
+            runs = [
+                [i for d in self.documents if d.repeat == n for i in d.items] for n in range(self.repeats)
+            ]
             values = [value for items in runs if (value := measure(metric, items)) is not None]
             if len(values) > 1:
                 spread[metric.name] = {

@@ -25,7 +25,9 @@ def opening(report: Report, seconds: float | None) -> list[str]:
         within = f"95% interval {span(ends)}" if ends else f"no interval under {MIN_DOCUMENTS} documents"
         lines.append(f"{headline.label} {figure(headline, summary[headline.name])} ({within}) on {corpus}.")
     else:
-        lines.append(f"{counted(len(report.first_items), report.task.noun)} from {corpus}, with no truth to score.")
+        lines.append(
+            f"{counted(len(report.first_items), report.task.noun)} from {corpus}, with no truth to score."
+        )
     cost = f"Cost {dollars(summary['cost_usd'])}"
     if summary["calls"]:
         cost += (
@@ -95,7 +97,9 @@ def details(report: Report) -> list[Section]:
 def notes(report: Report) -> list[str]:
     lines = [*report.notes, *report.task.notes]
     if any(document.synthetic for document in report.documents):
-        lines.append("The corpus is synthetic: its scores show that the harness works, not how real papers fare.")
+        lines.append(
+            "The corpus is synthetic: its scores show that the harness works, not how real papers fare."
+        )
     bare = [name for name, document in report.firsts.items() if document.finished and not document.truth_hash]
     if bare and report.has_truth:
         lines.append(f"Left out of the scores, having no truth: {first_of(bare)}.")
@@ -112,12 +116,18 @@ def notes(report: Report) -> list[str]:
 
 def worst(report: Report) -> list[Section]:
     name = report.headline.name
-    scored = [(value, item) for item in report.first_items.values() if (value := item_score(item, name)) is not None]
+    scored = [
+        (value, item) for item in report.first_items.values() if (value := item_score(item, name)) is not None
+    ]
     flawed = sorted((pair for pair in scored if pair[0] < 1 or pair[1].faults), key=lambda pair: pair[0])
     sections = [Section(f"Worst {report.task.noun}s")] if flawed else []
     for value, item in flawed[:_WORST_ITEMS]:
         more = len(item.faults) - _FAULTS_SHOWN
-        lines = [describe(item), *item.notes, *([f"The first {_FAULTS_SHOWN} of {len(item.faults)} faults:"] * (more > 0))]
+        lines = [
+            describe(item),
+            *item.notes,
+            *([f"The first {_FAULTS_SHOWN} of {len(item.faults)} faults:"] * (more > 0)),
+        ]
         rows = [fault_row(fault) for fault in item.faults[:_FAULTS_SHOWN]]
         sections.append(Section(f"{item.id}: {value:.3f}", lines, FAULT_HEADERS, rows, level=3))
     return sections
@@ -134,12 +144,16 @@ def fault_row(fault: Fault) -> tuple[str, ...]:
 def describe(item: Item) -> str:
     parts = [item.outcome, *([item.status] * (item.status != "ok"))]
     parts += [f"page {item.page_num}"] if item.page_num else []
-    return ", ".join(parts).capitalize() + (f". {shorten(item.title, 2 * _CELL_LENGTH)}" if item.title else "")
+    return ", ".join(parts).capitalize() + (
+        f". {shorten(item.title, 2 * _CELL_LENGTH)}" if item.title else ""
+    )
 
 
 def provenance(report: Report) -> Section:
     versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
-    return Section("How it was made", [f"Overrides: {' '.join(report.overrides) or 'none'}", f"Versions: {versions}"])
+    return Section(
+        "How it was made", [f"Overrides: {' '.join(report.overrides) or 'none'}", f"Versions: {versions}"]
+    )
 
 
 def _all_synthetic(report: Report) -> bool:

@@ -71,7 +71,9 @@ def flat_settings(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """The settings that can change a result, by dotted key."""
     flat = {}
     for key, value in config.items():
-        flat.update(flat_settings(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value})
+        flat.update(
+            flat_settings(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
     return {key: value for key, value in flat.items() if not key.startswith(_NO_EFFECT_ON_RESULTS)}
 
 
@@ -85,7 +87,9 @@ def merge_shards(runs: Sequence[Run], out: Path) -> list[Run]:
     for index, run in enumerate(runs):
         settings = flat_settings(run.report.config) if run.report else {}
         sharded = settings.get("corpus.shards", 1) > 1 and run.report
-        groups[digest([settings | {"corpus.shard": 0}, sharded.task.hashes]) if sharded else index].append(run)
+        groups[digest([settings | {"corpus.shard": 0}, sharded.task.hashes]) if sharded else index].append(
+            run
+        )
     merged = []
     for number, (key, group) in enumerate(groups.items()):
         folder = out if len(groups) == 1 else out / "merged" / str(number)
@@ -97,9 +101,13 @@ def merge_shards(runs: Sequence[Run], out: Path) -> list[Run]:
 def _merge(runs: Sequence[Run], folder: Path) -> Run:
     reports = [run.report for run in runs if run.report]
     numbers = [report.config["corpus"]["shard"] for report in reports]
-    documents = sorted((d for report in reports for d in report.documents), key=lambda d: (d.repeat, d.position))
+    documents = sorted(
+        (d for report in reports for d in report.documents), key=lambda d: (d.repeat, d.position)
+    )
     if len(set(numbers)) < len(numbers) or len({(d.id, d.repeat) for d in documents}) < len(documents):
-        raise InputError(f"Two shards hold the same documents, among {', '.join(str(r.folder) for r in runs)}.")
+        raise InputError(
+            f"Two shards hold the same documents, among {', '.join(str(r.folder) for r in runs)}."
+        )
     config = copy.deepcopy(reports[0].config)
     missing = sorted(set(range(config["corpus"]["shards"])) - set(numbers))
     config["corpus"] |= {"shard": 0, "shards": 1}
@@ -123,7 +131,11 @@ def _merge_files(sources: Sequence[Path], folder: Path, positions: dict[str, int
     lines: dict[Path, list[bytes]] = defaultdict(list)
     for source in sources:
         for child in source.iterdir():
-            if child.is_dir() and not child.name.startswith(".") and not folder.resolve().is_relative_to(child.resolve()):
+            if (
+                child.is_dir()
+                and not child.name.startswith(".")
+                and not folder.resolve().is_relative_to(child.resolve())
+            ):
                 shutil.copytree(child, folder / child.name, dirs_exist_ok=True)
         for path in (*source.glob("*.jsonl"), *source.glob("repeats/*/*.jsonl")):
             lines[path.relative_to(source)] += path.read_bytes().splitlines(keepends=True)

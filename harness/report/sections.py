@@ -32,7 +32,9 @@ def to_markdown(sections: Iterable[Section]) -> str:
 def figure(metric: Metric, value: float | None) -> str:
     if value is None:
         return NONE
-    return f"{value:.3f}" if metric.kind == "score" or (metric.kind == "mean" and value < 10) else amount(value)
+    return (
+        f"{value:.3f}" if metric.kind == "score" or (metric.kind == "mean" and value < 10) else amount(value)
+    )
 
 
 def amount(value: float | None) -> str:
@@ -46,7 +48,15 @@ def span(ends: Sequence[float] | None, sign: str = "") -> str:
 def dollars(value: float | None) -> str:
     if value is None:
         return "unknown"
-    return "$0" if not value else f"${value:,.2f}" if value >= 1 else f"${value:.4f}" if value >= 0.001 else f"${value:.6f}"
+    return (
+        "$0"
+        if not value
+        else f"${value:,.2f}"
+        if value >= 1
+        else f"${value:.4f}"
+        if value >= 0.001
+        else f"${value:.6f}"
+    )
 
 
 def shorten(text: str, length: int) -> str:

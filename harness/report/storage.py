@@ -70,7 +70,9 @@ def read_report(path: Path) -> Report:
         summary = dict(data["summary"])
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InputError(f"{file} is damaged at {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from error
+        raise InputError(
+            f"{file} is damaged at {'.'.join(map(str, fault['loc']))}: {fault['msg']}."
+        ) from error
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{file} is not a whole report: {type(error).__name__} {error}.") from error
     for name in (metric.name for metric in report.task.metrics):

@@ -33,15 +33,28 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
     rest = [Section("Notes", comparison.notes), *_changes(comparison)]
     tables, rest = ([section for section in part if section.lines or section.rows] for part in (tables, rest))
     ending = Section("Conclusion", [comparison.conclusion])
-    write_atomically(folder / "sweep.md", to_markdown([Section("Comparison", level=1), *tables, *rest, ending]))
+    write_atomically(
+        folder / "sweep.md", to_markdown([Section("Comparison", level=1), *tables, *rest, ending])
+    )
     shown = [
-        run | {"label": row.label, "score": row.score, "items": item_rows(row.report, row.report.headline.name)}
+        run
+        | {"label": row.label, "score": row.score, "items": item_rows(row.report, row.report.headline.name)}
         for row, run in zip(comparison.rows, runs, strict=True)
         if row.report and row.status == "ok" and row.score is not None and metric
     ]
-    script = {"metric": metric and asdict(metric), "noun": _noun(comparison), "best": data["best"], "runs": shown}
+    script = {
+        "metric": metric and asdict(metric),
+        "noun": _noun(comparison),
+        "best": data["best"],
+        "runs": shown,
+    }
     page = render_page(
-        "sweep.html", title="Comparison", conclusion=comparison.conclusion, tables=tables, sections=rest, data=script
+        "sweep.html",
+        title="Comparison",
+        conclusion=comparison.conclusion,
+        tables=tables,
+        sections=rest,
+        data=script,
     )
     write_atomically(folder / "sweep.html", page)
 
@@ -99,11 +112,17 @@ def score_table(comparison: Comparison, most_metrics: int | None = None) -> Sect
             figure(m, summary.get(m.name)) + (f" ({span(intervals[m.name])})" if m.name in intervals else "")
             for m in metrics
         ]
-        marks = [row.status] * (row.status != "ok") + ["best"] * (row is comparison.best) + ["Pareto"] * row.pareto
+        marks = (
+            [row.status] * (row.status != "ok")
+            + ["best"] * (row is comparison.best)
+            + ["Pareto"] * row.pareto
+        )
         cost = dollars(row.cost) if row.report else NONE
         settings = (row.settings.get(key, NONE) for key in keys)
         rows.append((row.name, *settings, *scores, cost, amount(summary.get("failures")), ", ".join(marks)))
-    lines = ["In brackets, 95% intervals. Pareto: no other run is as accurate for less, or more so for as much."]
+    lines = [
+        "In brackets, 95% intervals. Pareto: no other run is as accurate for less, or more so for as much."
+    ]
     return Section("Runs", lines, ("Run", *keys, *(m.label for m in metrics), "Cost", "Failures", ""), rows)
 
 
@@ -120,8 +139,12 @@ def _cost_table(comparison: Comparison) -> Section:
     for row in comparison.rows:
         if row.report:
             summary, each = row.report.summary, _cost_each(row)
-            numbers = (amount(summary.get(key)) for key in (*counts, "input_tokens", "output_tokens", "latency_s"))
-            rows.append((row.name, *numbers, amount(row.run.seconds), dollars(each), dollars(each and each * 1000)))
+            numbers = (
+                amount(summary.get(key)) for key in (*counts, "input_tokens", "output_tokens", "latency_s")
+            )
+            rows.append(
+                (row.name, *numbers, amount(row.run.seconds), dollars(each), dollars(each and each * 1000))
+            )
     headers = ("Run", *counts.values(), "Tokens in", "Tokens out", "Median call (s)", "Time (s)")
     return Section("Work and cost", (), (*headers, f"Per {noun}", f"Per 1,000 {noun}s"), rows)
 
@@ -144,13 +167,24 @@ def difference_table(comparison: Comparison) -> Section:
         for each in comparison.differences
     ]
     line = f"{comparison.metric.label}, paired by {noun}, resampled by document, and corrected for the number of pairs."
-    headers = ("Run", "Difference", "95% interval", "p", "Verdict", f"{noun.capitalize()}s touched", "Better", "Worse")
+    headers = (
+        "Run",
+        "Difference",
+        "95% interval",
+        "p",
+        "Verdict",
+        f"{noun.capitalize()}s touched",
+        "Better",
+        "Worse",
+    )
     return Section(f"Differences from run {comparison.differences[0].against}", [line], headers, rows)
 
 
 def _changes(comparison: Comparison) -> list[Section]:
     def told(change: Change) -> str:
-        before, after = ("absent" if value is None else f"{value:.2f}" for value in (change.before, change.after))
+        before, after = (
+            "absent" if value is None else f"{value:.2f}" for value in (change.before, change.after)
+        )
         return f"{change.id} ({before} → {after})"
 
     return [

@@ -26,7 +26,12 @@ def views_path(document_id: str) -> str:
 
 
 def write_views(
-    document: Document, views: Mapping[str, View], folder: Path, pulse: Callable[[], None], *, with_pages: bool
+    document: Document,
+    views: Mapping[str, View],
+    folder: Path,
+    pulse: Callable[[], None],
+    *,
+    with_pages: bool,
 ) -> None:
     """`with_pages` is off for a document that failed, which may not be safe to open."""
     script = Path(views_path(document.id))
@@ -39,7 +44,9 @@ def write_views(
                 page, path = pdf.page(number), script.with_name(f"page_{number}.jpg")
                 dpi = _PAGE_PIXELS * POINTS_PER_INCH / max(page.box.width, page.box.height)
                 jpeg = io.BytesIO()
-                Image.fromarray(page.render(page.box, dpi, colour=True)).save(jpeg, "JPEG", quality=_JPEG_QUALITY)
+                Image.fromarray(page.render(page.box, dpi, colour=True)).save(
+                    jpeg, "JPEG", quality=_JPEG_QUALITY
+                )
                 write_atomically(folder / path, jpeg.getvalue())
                 pages[number] = {"path": path.as_posix(), "width": page.box.width, "height": page.box.height}
                 pulse()
@@ -51,4 +58,6 @@ def write_views(
         ]
         for name, view in views.items()
     }
-    write_atomically(folder / script, f"window.loadedPanels = {json.dumps(list(panels.items()), default=float)};\n")
+    write_atomically(
+        folder / script, f"window.loadedPanels = {json.dumps(list(panels.items()), default=float)};\n"
+    )

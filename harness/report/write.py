@@ -15,7 +15,9 @@ def write_report(report: Report, folder: Path, seconds: float | None) -> None:
     scores, provenance = say.scores(report), say.provenance(report)
     head = Section(say.title(report), opening, level=1)
     write_atomically(folder / "report.json", report_to_json(report))
-    write_atomically(folder / "report.md", to_markdown([head, scores, *details, *say.worst(report), provenance]))
+    write_atomically(
+        folder / "report.md", to_markdown([head, scores, *details, *say.worst(report), provenance])
+    )
     ranked_by = report.main_scores[0] if report.main_scores else report.headline
     page = render_page(
         "report.html",
@@ -25,11 +27,17 @@ def write_report(report: Report, folder: Path, seconds: float | None) -> None:
         tiles=[
             (metric.label, figure(metric, report.summary[metric.name]), ends and span(ends))
             for metric in report.task.metrics
-            if metric.main and report.summary[metric.name] is not None and (report.has_truth or not metric.needs_truth)
+            if metric.main
+            and report.summary[metric.name] is not None
+            and (report.has_truth or not metric.needs_truth)
             for ends in [report.intervals.get(metric.name)]
         ],
         sections=[*details, scores, provenance],
         noun=report.task.noun,
-        data={"noun": report.task.noun, "metric": ranked_by.label, "items": item_rows(report, ranked_by.name)},
+        data={
+            "noun": report.task.noun,
+            "metric": ranked_by.label,
+            "items": item_rows(report, ranked_by.name),
+        },
     )
     write_atomically(folder / "report.html", page)

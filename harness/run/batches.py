@@ -79,7 +79,9 @@ class BatchCalls:
                     interval *= 1.5
                     self._due.clear()
         except CallError as error:
-            self._accounts.halt(f"{self._model.id}: {error}. The same command collects any batch that is open.")
+            self._accounts.halt(
+                f"{self._model.id}: {error}. The same command collects any batch that is open."
+            )
         except Exception as error:
             self._accounts.halt(f"{type(error).__name__}: {error}")
 

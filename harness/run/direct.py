@@ -26,7 +26,9 @@ def backoff(failures: int, retry_after: float | None = None) -> float:
 
 
 class DirectCalls:
-    def __init__(self, accounts: Accounts, connect: Callable[[ModelSettings], Model], concurrency: int) -> None:
+    def __init__(
+        self, accounts: Accounts, connect: Callable[[ModelSettings], Model], concurrency: int
+    ) -> None:
         self._accounts, self._connect, self._concurrency = accounts, connect, concurrency
         self._changed = threading.Condition()
         self._queue: list[Ticket] = []

@@ -61,7 +61,9 @@ class TextLayerReader(_AsksNoModel):
         tables = []
         with Pdf(document.path) as pdf:
             for located in locate_tables(pdf, document, self.crop, context.store, context.pulse):
-                tables.append(text_layer_table(document, located, read_text_layer(pdf, located, context.store)))
+                tables.append(
+                    text_layer_table(document, located, read_text_layer(pdf, located, context.store))
+                )
                 context.pulse()
         return tables
 
@@ -98,7 +100,9 @@ def _checked(table: object, document: Document) -> Table:
         raise DocumentError("the extractor gave a string where a row of cells belongs")
     odd = [cell for row in table.grid for cell in row if not isinstance(cell, str | None)]
     if odd:
-        raise DocumentError(f"the extractor gave the cell {odd[0]!r}; cells are strings, so that 1.10 stays 1.10")
+        raise DocumentError(
+            f"the extractor gave the cell {odd[0]!r}; cells are strings, so that 1.10 stays 1.10"
+        )
     regions = tuple(table.regions)
     if not regions and table.page_num and table.bbox:
         regions = (Region(table.page_num, table.bbox),)

@@ -1,17 +1,20 @@
 """A region of a page as the images that a model is sent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from harness.core.errors import DocumentError
-from harness.core.geometry import Box, Region
+from harness.core.geometry import POINTS_PER_INCH, Box, Region
 from harness.core.model import Image
 from harness.core.model_settings import ImageLimits
+from harness.core.table import Table
 from harness.models.limits import delivered_size
 from harness.models.providers import edge_allowed
 from harness.pdf.document import Pdf
 from harness.pdf.page import Page
-from harness.pdf.pixels import encode_png
+from harness.pdf.pixels import Pixels, encode_png, resize
 from harness.tables.crops import Crop, Strip
 from harness.tables.strips import RenderSettings, plan_strips
 
@@ -44,19 +47,20 @@ def render_table_region(
     box = Box(*bbox).clip(ours.box)
     if box.is_empty:
         raise ValueError(f"{tuple(bbox)} holds no part of the page {tuple(ours.box)}")
-    rendered = _render(ours, box, settings, ImageLimits(max_edge=max_edge, max_tokens=max_image_tokens))
+    rendered = _render(
+        ours.render, box, settings, ImageLimits(max_edge=max_edge, max_tokens=max_image_tokens)
+    )
     return [(strip.image.data, strip.image.media_type) for strip in rendered]
 
 
 def render_crop(pdf: Pdf, region: Region, settings: RenderSettings, limits: ImageLimits) -> Crop:
-    page, box = pdf.upright(region)
-    box = box.clip(page.box)
-    if box.is_empty:
-        raise DocumentError(f"the box {list(region.bbox.rounded())} is not on page {region.page_num}")
-    return Crop(region, _render(page, box, settings, limits))
+    page, box = _on_page(pdf, region)
+    return Crop(region, _render(page.render, box, settings, limits))
 
 
-def render_crops(pdf: Pdf, regions: Sequence[Region], settings: RenderSettings, limits: ImageLimits) -> list[Crop]:
+def render_crops(
+    pdf: Pdf, regions: Sequence[Region], settings: RenderSettings, limits: ImageLimits
+) -> list[Crop]:
     """The pieces of one table, which go in one request. Many images must each be smaller."""
     crops = [render_crop(pdf, region, settings, limits) for region in regions]
     images = [strip.image for crop in crops for strip in crop.strips]
@@ -66,10 +70,49 @@ def render_crops(pdf: Pdf, regions: Sequence[Region], settings: RenderSettings, 
     return crops
 
 
-def _render(page: Page, box: Box, settings: RenderSettings, limits: ImageLimits) -> tuple[Strip, ...]:
+def render_whole(pdf: Pdf, table: Table, dpi: int) -> Pixels:
+    """A table's pieces one under another, for a person. Without a box, its page."""
+    regions = table.regions or (
+        [Region(table.page_num, pdf.page(table.page_num).box)] if table.page_num else []
+    )
+    if not regions:
+        raise DocumentError("it has no page or box, and its text is not in the document")
+    pieces = [
+        page.render(box, dpi, colour=True) for page, box in (_on_page(pdf, region) for region in regions)
+    ]
+    width = max(piece.shape[1] for piece in pieces)
+    return np.vstack(
+        [np.pad(p, ((0, 0), (0, width - p.shape[1]), (0, 0)), constant_values=255) for p in pieces]
+    )
+
+
+def cut_picture(pixels: Pixels, dpi: int, settings: RenderSettings, limits: ImageLimits) -> Crop:
+    """A picture that was rendered at `dpi`, as if it were a crop."""
+    scale = dpi / POINTS_PER_INCH
+    whole = Box(0, 0, pixels.shape[1] / scale, pixels.shape[0] / scale)
+
+    def draw(box: Box, wanted: float, *, colour: bool = False) -> Pixels:
+        part = pixels[round(box.y0 * scale) : round(box.y1 * scale)]
+        if part.ndim == 3 and not colour:
+            part = part[..., :3].mean(axis=2).astype(np.uint8)
+        return resize(part, *(max(1, round(side * wanted / dpi)) for side in part.shape[1::-1]))
+
+    return Crop(Region(1, whole), _render(draw, whole, settings, limits))
+
+
+def _on_page(pdf: Pdf, region: Region) -> tuple[Page, Box]:
+    page, box = pdf.upright(region)
+    if box.clip(page.box).is_empty:
+        raise DocumentError(f"the box {list(region.bbox.rounded())} is not on page {region.page_num}")
+    return page, box.clip(page.box)
+
+
+def _render(
+    draw: Callable[..., Pixels], box: Box, settings: RenderSettings, limits: ImageLimits
+) -> tuple[Strip, ...]:
     strips = []
-    for part, dpi in plan_strips(box, settings, limits, lambda dpi: page.render(box, dpi)):
-        pixels = page.render(part, dpi, colour=settings.colour)
+    for part, dpi in plan_strips(box, settings, limits, lambda dpi: draw(box, dpi)):
+        pixels = draw(part, dpi, colour=settings.colour)
         height, width = pixels.shape[:2]
         shrink = max(delivered_size(width, height, limits)) / max(width, height)
         strips.append(Strip(Image(encode_png(pixels), width, height, dpi), part, round(dpi * shrink, 1)))

@@ -10,7 +10,16 @@ from harness.core.geometry import Box
 from harness.core.prompts import load_reply_schema
 from harness.core.replies import Number, find_object
 
-_FIELDS = ("table_label", "caption", "is_incomplete", "incomplete_reason", "headers", "rows", "footnotes", "recrop")
+_FIELDS = (
+    "table_label",
+    "caption",
+    "is_incomplete",
+    "incomplete_reason",
+    "headers",
+    "rows",
+    "footnotes",
+    "recrop",
+)
 _MAX_FAULT_LENGTH = 120
 
 
@@ -89,7 +98,13 @@ def _schema_faults(raw: str) -> list[str]:
 def _text(value: object) -> str:
     if isinstance(value, list):
         return "\n".join(map(_text, value))
-    return "" if value is None else str(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return (
+        ""
+        if value is None
+        else str(value)
+        if isinstance(value, str)
+        else json.dumps(value, ensure_ascii=False)
+    )
 
 
 def _headers(given: list[Any]) -> list[str]:
@@ -103,7 +118,9 @@ def _headers(given: list[Any]) -> list[str]:
 
 def _row(given: object, headers: list[str]) -> list[str]:
     if isinstance(given, dict):
-        given = [given.get(name) for name in headers] if given.keys() <= set(headers) else list(given.values())
+        given = (
+            [given.get(name) for name in headers] if given.keys() <= set(headers) else list(given.values())
+        )
     return list(map(_text, given)) if isinstance(given, list) else [_text(given)]
 
 

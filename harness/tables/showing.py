@@ -33,7 +33,9 @@ def printed_text(pdf: Pdf, regions: Sequence[Region]) -> str:
     pieces = []
     for page, box in map(pdf.upright, regions):
         rows = lines_to_rows(words_to_lines(page.words_in(box)))
-        pieces.append("\n".join("  ".join(" ".join(w.text for w in line.words) for line in row) for row in rows))
+        pieces.append(
+            "\n".join("  ".join(" ".join(w.text for w in line.words) for line in row) for row in rows)
+        )
     return "\n\n".join(pieces)
 
 

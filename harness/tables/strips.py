@@ -80,7 +80,9 @@ def _fits(width: float, height: float, dpi: int, limits: ImageLimits) -> bool:
 
 
 def _highest_dpi(width: float, height: float, most: int, limits: ImageLimits) -> int:
-    return max(1, bisect_left(range(1, most + 1), True, key=lambda dpi: not _fits(width, height, dpi, limits)))
+    return max(
+        1, bisect_left(range(1, most + 1), True, key=lambda dpi: not _fits(width, height, dpi, limits))
+    )
 
 
 def _fit(

@@ -71,19 +71,25 @@ class TablesTask:
     def write(self, results: Sequence[list[Extracted]], folder: Path) -> None:
         tables = [extracted for result in results for extracted in result]
         write_tables([extracted.table for extracted in tables], folder / "tables.jsonl")
-        write_atomically(folder / "readings.jsonl", "".join(_record(each) for each in tables if each.attempts))
+        write_atomically(
+            folder / "readings.jsonl", "".join(_record(each) for each in tables if each.attempts)
+        )
 
 
 def reading_failures(tables: Sequence[Extracted]) -> Iterator[Failure]:
     for extracted in tables:
         table = extracted.table
         if not extracted.attempts and table.status not in _ANSWERS:
-            yield Failure(document=table.document, subject=table.table_id, stage="extract", cause=table.status)
+            yield Failure(
+                document=table.document, subject=table.table_id, stage="extract", cause=table.status
+            )
         for attempt in extracted.attempts:
             # A second reply that came but is unusable costs nothing: the first is kept.
             if attempt.status in _NOT_ANSWERED or (attempt.used and attempt.status not in _ANSWERS):
                 cause = f"{attempt.status}: {attempt.error}"
-                yield Failure(document=table.document, subject=table.table_id, stage=attempt.purpose, cause=cause)
+                yield Failure(
+                    document=table.document, subject=table.table_id, stage=attempt.purpose, cause=cause
+                )
 
 
 def _with_images(item: Item, extracted: Extracted) -> Item:
@@ -108,9 +114,15 @@ def _with_images(item: Item, extracted: Extracted) -> Item:
 def _view(judged: Judged, extracted: Extracted | None) -> View:
     attempts = extracted.attempts if extracted else ()
     boxes = [(region, Overlay(region.bbox, "truth", "truth")) for region in judged.true_regions]
-    boxes += [(region, Overlay(region.bbox, "found", "crop")) for region in extracted.table.regions] if extracted else []
+    boxes += (
+        [(region, Overlay(region.bbox, "found", "crop")) for region in extracted.table.regions]
+        if extracted
+        else []
+    )
     strips = [image for attempt in attempts if attempt.used and attempt.in_strips for image in attempt.images]
-    boxes += [(image.region, Overlay(image.region.bbox, "part", f"strip {n}")) for n, image in enumerate(strips, 1)]
+    boxes += [
+        (image.region, Overlay(image.region.bbox, "part", f"strip {n}")) for n, image in enumerate(strips, 1)
+    ]
     panels: list[Panel] = [
         PagePanel(f"Page {number}", number, tuple(box for region, box in boxes if region.page_num == number))
         for number in sorted({region.page_num for region, _ in boxes})

@@ -95,7 +95,9 @@ class VisionReader:
             tables[name] = _better(tables[name], _answered(document, question, reply)[0])
         return [tables[located.table_id] for located in found]
 
-    def _from_text_layer(self, pdf: Pdf, document: Document, located: Located, context: Context) -> Extracted | None:
+    def _from_text_layer(
+        self, pdf: Pdf, document: Document, located: Located, context: Context
+    ) -> Extracted | None:
         if self.doubt_threshold is None:
             return None
         reading = read_text_layer(pdf, located, context.store)
@@ -111,7 +113,9 @@ class VisionReader:
         crops = render_crops(pdf, located.regions, settings, self.model.image)
         images = keep_images(pdf, crops, self.model.image, context, document.id, stem)
         seen = [[digest(strip.image.data), strip.delivered_dpi] for crop in crops for strip in crop.strips]
-        return crops, Attempt(purpose=purpose, images=images, in_strips=len(images) > len(crops), inputs=digest(seen))
+        return crops, Attempt(
+            purpose=purpose, images=images, in_strips=len(images) > len(crops), inputs=digest(seen)
+        )
 
     def _by_ocr(self, pdf: Pdf, document: Document, located: Located, context: Context) -> Extracted:
         crops, attempt = self._show(pdf, document, located, context, "extract")
@@ -122,10 +126,14 @@ class VisionReader:
         table = reading_to_table(document, located, reading)
         return Extracted(table, (replace(attempt, status=table.status),))
 
-    def _question(self, pdf: Pdf, document: Document, located: Located, context: Context, purpose: str) -> _Question:
+    def _question(
+        self, pdf: Pdf, document: Document, located: Located, context: Context, purpose: str
+    ) -> _Question:
         crops, attempt = self._show(pdf, document, located, context, purpose)
         printed = printed_text(pdf, located.regions)
-        quoted = load_prompt(PromptSettings(name="table_quoted"), "shared", caption=located.caption, text=printed)
+        quoted = load_prompt(
+            PromptSettings(name="table_quoted"), "shared", caption=located.caption, text=printed
+        )
         text = load_prompt(
             PromptSettings(name="table_request"),
             "shared",
@@ -154,7 +162,9 @@ class VisionReader:
         questions = []
         with Pdf(document.path) as pdf:
             for first, response in doubts:
-                located = replace(first.located, regions=_second_regions(pdf, first.located.regions, response))
+                located = replace(
+                    first.located, regions=_second_regions(pdf, first.located.regions, response)
+                )
                 second = self._question(pdf, document, located, context, "recrop")
                 if second.request.fingerprint != first.request.fingerprint:
                     questions.append(second)

@@ -1,0 +1,134 @@
+"""`python -m harness qa prepare | collect | run | calibrate`"""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from uuid import uuid4
+
+from harness.cli import DONE, INCOMPLETE, terminal
+from harness.cli.composing import Composer, plain
+from harness.cli.job import check_spending, drive
+from harness.cli.settings import read_settings
+from harness.core.document import Document
+from harness.core.errors import InputError
+from harness.core.markup import counted
+from harness.core.records import read_versioned
+from harness.corpus.load import Entry
+from harness.qa.checking import WorkspaceTask
+from harness.qa.results import aggregate_results, write_outputs
+from harness.qa.sources import read_source
+from harness.qa.workspace import collect_replies, read_workspace, write_workspace
+from harness.report.estimates import REQUEST_HEADERS, request_counts
+from harness.report.sections import Section, dollars
+
+_OVERRIDES = "the judge and its spending, such as qa=haiku_4_5 qa.style=blind budget.usd=1 dry_run=true"
+
+
+def _parser(action: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(f"python -m harness qa {action}", description=_ACTIONS[action])
+    if action in ("prepare", "calibrate"):
+        kinds = "a run or a debug database" + ", or a workspace" * (action == "calibrate")
+        parser.add_argument("source", type=Path, metavar="SOURCE", help=kinds)
+        parser.add_argument("--out", type=Path, required=action == "prepare", metavar="DIR")
+        parser.add_argument("--pdf-dir", metavar="DIR", help="where to look for PDFs that have moved")
+    else:
+        parser.add_argument("source", type=Path, metavar="DIR", help="a workspace")
+    if action in ("run", "calibrate"):
+        parser.add_argument("overrides", nargs="*", help=_OVERRIDES)
+        parser.add_argument("--tables", type=int, metavar="N", help="take a seeded sample of N tables")
+        parser.add_argument("--config-dir", metavar="DIR")
+    return parser
+
+
+_ACTIONS = {
+    "prepare": "Write each table's image, extraction and agent prompt into a workspace.",
+    "collect": "Turn the replies saved in a workspace as table_N_reply.json into the QA reports.",
+    "run": "Check a workspace with a configured judge.",
+    "calibrate": "Plant known faults in copies of the tables, and report what share the judge catches.",
+}
+
+
+def main(argv: list[str]) -> int:
+    if not argv or argv[0] not in _ACTIONS:
+        actions = "\n".join(f"  {name:<10} {text}" for name, text in _ACTIONS.items())
+        asked = argv[:1] in (["-h"], ["--help"])
+        print(
+            f"usage: python -m harness qa ACTION ...\n\n{actions}", file=sys.stdout if asked else sys.stderr
+        )
+        return DONE if asked else 2
+    args = _parser(argv[0]).parse_intermixed_args(argv[1:])
+    if argv[0] == "prepare":
+        return _prepare(args.source, args.out, args.pdf_dir)
+    if argv[0] == "collect":
+        return _collect(args.source)
+    return _check(args, planting=argv[0] == "calibrate")
+
+
+def _prepare(source: Path, out: Path, pdf_dir: str | None) -> int:
+    manifest, left_out = write_workspace(read_source(source, pdf_dir), out)
+    for line in left_out:
+        terminal.warn(line)
+    terminal.say(f"{counted(len(read_workspace(out)), 'table')} in {manifest}")
+    return INCOMPLETE if left_out else DONE
+
+
+def _collect(folder: Path) -> int:
+    results = collect_replies(read_workspace(folder))
+    write_outputs(*aggregate_results(results), folder)
+    unchecked = [result for result in results if result["matches"] is None]
+    for result in unchecked:
+        terminal.warn(f"{result['table_id']} is {result['status']}: {result['cause']}")
+    _say_totals(folder)
+    return INCOMPLETE if unchecked else DONE
+
+
+def _say_totals(folder: Path) -> None:
+    totals = read_versioned(folder / "qa_results.json")
+    checked = totals["total_tables"] - totals["tables_unchecked"]
+    terminal.say(f"{totals['tables_matching']}/{checked} tables match. Report: {folder / 'qa_report.md'}")
+
+
+def _check(args: argparse.Namespace, *, planting: bool) -> int:
+    composer = Composer(args.config_dir, args.overrides)
+    settings = replace(
+        read_settings(plain(composer.compose(composer.overrides)), composer.folders), repeats=1
+    )
+    if not settings.qa.enabled or (args.tables is not None and args.tables < 1):
+        raise InputError("There is nothing to do with qa=none, or with --tables under 1.")
+    task = WorkspaceTask(settings.qa, {}, settings.seed if planting else None)
+    check_spending(settings, task)
+    workspace = out = args.source
+    status = DONE
+    if planting:
+        is_workspace = (args.source / "manifest.json").is_file()
+        out = args.out or (args.source if args.source.is_dir() else args.source.parent) / "calibration"
+        if not is_workspace:
+            workspace, status = out, _prepare(args.source, out, args.pdf_dir)
+    sheets = read_workspace(workspace)
+    if args.tables and args.tables < len(sheets):
+        sheets = [sheets[i] for i in sorted(Random(settings.seed).sample(range(len(sheets)), args.tables))]
+    task = replace(task, sheets={sheet.table_id: sheet for sheet in sheets})
+    entries = [
+        Entry(Document(sheet.table_id, sheet.image), position) for position, sheet in enumerate(sheets)
+    ]
+    outcome, estimates = drive(task, entries, settings, out, out / ".ledgers" / uuid4().hex)
+    if settings.dry_run:
+        terminal.show(
+            [Section("Dry run: nothing was sent", (), REQUEST_HEADERS, [request_counts(estimates)])]
+        )
+        return status
+    failures = [failure for document in outcome.documents for failure in document.failures]
+    for failure in failures:
+        if not failure.cause.startswith("skipped"):
+            terminal.warn(f"{failure.document}: {failure.cause}")
+    if planting:
+        terminal.say((out / "calibration.md").read_text(encoding="utf-8"))
+    _say_totals(out)
+    spent = [call.spent_usd for document in outcome.documents for call in document.calls]
+    if spent:
+        terminal.say(f"Spent: {dollars(None if None in spent else sum(usd or 0 for usd in spent))}")
+    if outcome.stopped:
+        terminal.warn(f"Stopped with tables unchecked. {outcome.stopped}")
+    return INCOMPLETE if failures or outcome.stopped else status

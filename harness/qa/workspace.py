@@ -1,0 +1,188 @@
+"""A folder of table images and extractions, for outside agents, people or a configured judge to check."""
+
+import json
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.core.errors import DocumentError, InputError
+from harness.core.files import safe_name, write_atomically
+from harness.core.model_settings import ImageLimits
+from harness.core.prompts import PromptSettings, load_prompt
+from harness.core.records import SCHEMA_VERSION
+from harness.core.table import Table
+from harness.corpus.json_files import check_json, read_json, text_rows
+from harness.corpus.text import read_text
+from harness.pdf.document import Pdf
+from harness.pdf.pixels import decode, encode_png
+from harness.qa.judge import read_verdict
+from harness.qa.results import Result, unchecked
+from harness.qa.sources import PaperTables, read_source
+from harness.tables.crops import Crop
+from harness.tables.imported.placing import place_tables
+from harness.tables.render import cut_picture, render_whole
+from harness.tables.strips import RenderSettings
+
+PICTURE_DPI = 300
+
+_LISTED = ("table_id", "paper", "item_key", "page_num", "table_index", "caption")
+_SLOTS = re.compile(r"\{(IMAGE_PATH|EXTRACTION_JSON_PATH|TABLE_ID)\}")
+_REPLY_SUFFIXES = (".json", ".txt", ".md")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One table of a workspace."""
+
+    table_id: str
+    paper: str
+    image: Path
+    extraction: Path
+
+    def table(self) -> Table:
+        data, where = read_json(self.extraction), str(self.extraction)
+        check_json(data, "qa_extraction", where)
+        headers, *rows = text_rows([data["headers"], *data["rows"]], where)
+        return Table(table_id=self.table_id, headers=headers, rows=rows)
+
+    def crops(self, settings: RenderSettings, limits: ImageLimits) -> list[Crop]:
+        return [cut_picture(decode(self.image.read_bytes()), PICTURE_DPI, settings, limits)]
+
+    def beside(self, ending: str) -> Path:
+        return self.image.with_name(f"{self.image.stem}_{ending}")
+
+
+def prepare_qa_workspace(
+    source: str | Path, output_dir: str | Path, *, pdf_dir: str | Path | None = None
+) -> Path:
+    """Write a workspace from a run or a debug database, and return the path of its manifest.
+
+    A table that cannot be pictured is left out with a warning.
+    """
+    manifest, left_out = write_workspace(read_source(Path(source), pdf_dir), Path(output_dir))
+    for line in left_out:
+        warnings.warn(line, stacklevel=2)
+    return manifest
+
+
+def write_workspace(papers: Sequence[PaperTables], folder: Path) -> tuple[Path, list[str]]:
+    """The manifest's path, and a line for everything that was left out."""
+    entries, left_out = [], []
+    namesakes = Counter(paper.name.casefold() for paper in papers)
+    for paper in papers:
+        name = safe_name(paper.name if namesakes[paper.name.casefold()] == 1 else f"{paper.name}_{paper.key}")
+        for outcome in _write_paper(paper, folder, name) if paper.tables else ():
+            if isinstance(outcome, str):
+                left_out.append(f"Left out: {outcome}")
+            else:
+                entries.append(outcome)
+    return write_atomically(folder / "manifest.json", _dump(entries)), left_out
+
+
+def _write_paper(paper: PaperTables, folder: Path, name: str) -> Iterator[dict[str, Any] | str]:
+    if not paper.document:
+        yield f"{paper.name}, whose PDF was not found. Name the folder that holds it with --pdf-dir."
+        return
+    try:
+        with Pdf(paper.document.path) as pdf:
+            placed = place_tables(paper.document, list(paper.tables))
+            for table, index, fill_rate in zip(placed, paper.indices, paper.fill_rates, strict=True):
+                try:
+                    picture = encode_png(render_whole(pdf, table, PICTURE_DPI))
+                except DocumentError as error:
+                    yield f"{table.table_id}: {error}"
+                    continue
+                extraction = _extraction(paper, table, index, fill_rate)
+                yield _write_sheet(folder, f"{name}/table_{index}", picture, extraction)
+    except DocumentError as error:
+        yield f"{paper.name}: {error}"
+
+
+def _extraction(paper: PaperTables, table: Table, index: int, fill_rate: float | None) -> dict[str, Any]:
+    cells = [cell for row in table.rows for cell in row]
+    filled = round(sum(bool(cell.strip()) for cell in cells) / max(len(cells), 1), 4)
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "table_id": table.table_id,
+        "paper": paper.name,
+        "item_key": paper.key,
+        "page_num": table.page_num,
+        "table_index": index,
+        "caption": table.caption,
+        "headers": table.headers,
+        "rows": table.rows,
+        "num_rows": len(table.rows),
+        "num_cols": max(map(len, table.grid), default=0),
+        "fill_rate": filled if fill_rate is None else fill_rate,
+        "bbox": table.bbox,
+    }
+
+
+def _write_sheet(folder: Path, stem: str, picture: bytes, extraction: dict[str, Any]) -> dict[str, Any]:
+    paths = {"image_path": f"{stem}.png", "extraction_path": f"{stem}_extraction.json"}
+    image, stored = (folder / path for path in paths.values())
+    answered = any((folder / f"{stem}_reply{suffix}").exists() for suffix in _REPLY_SUFFIXES)
+    if answered and stored.exists() and read_text(stored) != _dump(extraction):
+        raise InputError(
+            f"{stored} has a saved reply, which would not fit the new extraction. Use another folder."
+        )
+    write_atomically(image, picture)
+    write_atomically(stored, _dump(extraction))
+    prompt = build_agent_prompt(image.resolve(), stored.resolve(), extraction["table_id"])
+    write_atomically(folder / f"{stem}_prompt.md", prompt + "\n")
+    return (
+        {key: extraction[key] for key in _LISTED}
+        | paths
+        | {key: extraction[key] for key in ("num_rows", "num_cols")}
+    )
+
+
+def _dump(data: object) -> str:
+    return json.dumps(data, indent=1, ensure_ascii=False) + "\n"
+
+
+def build_agent_prompt(image_path: str | Path, extraction_json_path: str | Path, table_id: str) -> str:
+    """The prompt for a coding agent that opens the two files itself."""
+    values = {"IMAGE_PATH": image_path, "EXTRACTION_JSON_PATH": extraction_json_path, "TABLE_ID": table_id}
+    return _SLOTS.sub(lambda slot: str(values[slot[1]]), load_prompt(PromptSettings(name="agent"), "qa"))
+
+
+def read_workspace(folder: Path) -> list[Sheet]:
+    path = folder / "manifest.json"
+    if not path.is_file():
+        raise InputError(
+            f"{folder} is not a QA workspace: it has no manifest.json. Make one with `qa prepare`."
+        )
+    entries = read_json(path)
+    check_json(entries, "qa_manifest", str(path))
+    sheets = []
+    for entry in entries:
+        files = [folder / entry[key].replace("\\", "/") for key in ("image_path", "extraction_path")]
+        for file in files:
+            if not file.resolve().is_relative_to(folder.resolve()) or not file.is_file():
+                raise InputError(f"{path} names {file}, which is not a file inside the workspace.")
+        sheets.append(Sheet(entry["table_id"], entry["paper"], *files))
+    if len({sheet.table_id for sheet in sheets}) < len(sheets):
+        raise InputError(f"{path} names a table_id twice.")
+    return sheets
+
+
+def collect_replies(sheets: Sequence[Sheet]) -> list[Result]:
+    """A result for each table, from the `table_N_reply.json` (or `.txt`, `.md`) saved beside its image."""
+    return [_collected(sheet) | {"paper": sheet.paper} for sheet in sheets]
+
+
+def _collected(sheet: Sheet) -> Result:
+    saved = [path for suffix in _REPLY_SUFFIXES if (path := sheet.beside(f"reply{suffix}")).is_file()]
+    if not saved:
+        return unchecked(sheet.table_id, f"no reply is saved as {sheet.beside('reply.json')}", "missing")
+    if len(saved) > 1:
+        return unchecked(sheet.table_id, f"there are two replies, {saved[0]} and {saved[1]}")
+    try:
+        return read_verdict(sheet.table(), read_text(saved[0]), check_id=True)
+    except InputError as error:
+        return unchecked(sheet.table_id, str(error))
