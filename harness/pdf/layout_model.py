@@ -21,7 +21,7 @@ _KINDS: dict[str, BlockType] = {
     "page-header": "header",
     "page-footer": "footer",
     "section-header": "heading",
-    "footnote": "footer",
+    "footnote": "paragraph",
     "caption": "caption",
     "formula": "equation",
 }

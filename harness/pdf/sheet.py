@@ -53,6 +53,7 @@ class Sheet:
         self.body = style.body
         self.em = style.body.size
         self.area = style.furniture.text_area(lines, page.box)
+        self.furniture = [line for line in lines if not self.area.holds_centre(line.box)]
         self.drawing = drawing or page.drawing
         uprights = [
             rule.box for rule in self.drawing.rules if rule.box.height > max(rule.box.width, self.em / 2)
