@@ -71,6 +71,8 @@ class TrueLayout:
     """Whether the blocks stand in reading order."""
     grouped_lists: bool = False
     """Whether one `list_item` box holds a whole list."""
+    counted_as: tuple[tuple[BlockType, BlockType], ...] = ()
+    """Types that the set labels under another's name, as PubLayNet calls a heading a title."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,6 +24,7 @@ _BLOCK_TYPES: dict[str, BlockType] = {
     "footnote": "paragraph",
 }
 """The category names of PubLayNet and DocLayNet, and our own."""
+_BROADER: tuple[tuple[BlockType, BlockType], ...] = (("heading", "title"), ("caption", "paragraph"))
 
 
 def is_coco(data: Any) -> bool:
@@ -74,6 +75,7 @@ def _coco(data: Mapping[str, Any], path: Path) -> dict[str, Truth]:
             pages=(TruePage(page_num=1, blocks=tuple(blocks)),),
             labelled_types=labelled,
             ordered=False,
+            counted_as=tuple((ours, theirs) for ours, theirs in _BROADER if ours not in labelled),
             grouped_lists="list" in names.values(),
         )
         truths[PureWindowsPath(image["file_name"]).stem] = Truth(layout=layout)

@@ -114,7 +114,8 @@ def load_corpus(settings: CorpusSettings, seed: int = 0) -> Corpus:
     entries = []
     for position, found in _chosen(survey.found, settings, seed):
         truth = read_truth(found, survey)
-        entries.append(Entry(found.document, position, truth and found.source, truth and _hash(truth)))
+        entry = Entry(found.document, position)
+        entries.append(replace(entry, source=found.source, digest=_hash(truth)) if truth else entry)
     if problems := list(dict.fromkeys(survey.problems)):
         more = (
             f" ({len(problems) - 1} more; `python -m harness corpus check` lists all)" if problems[1:] else ""

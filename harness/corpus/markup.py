@@ -53,7 +53,7 @@ def read_xml(path: Path) -> Element:
 def parse_html(text: str, path: Path) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", no_network=True, remove_comments=True, remove_pis=True)
     root = etree.fromstring(text.encode() if text.strip() else b"<html/>", parser)
-    for error in parser.error_log:  # type: ignore[attr-defined]
+    for error in parser.error_log:
         if error.level_name == "FATAL":  # the parser has dropped the rest of the file
             raise InputError(f"{path}, line {error.line}: the HTML cannot be read ({error.message.strip()})")
     return etree.Element("html") if root is None else root

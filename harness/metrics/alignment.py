@@ -66,7 +66,7 @@ def _row_rewards(block: Floats) -> Floats:
         reached = np.maximum(best[1:], best[:-1] + column)
         for j in range(other_cols):  # faster than accumulate, which is slow along an outer axis
             np.maximum(best[j], reached[j], out=best[j + 1])
-    return best[-1].copy()
+    return np.array(best[-1])
 
 
 def _rewards(

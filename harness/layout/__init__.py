@@ -1,0 +1,1 @@
+"""`task=layout`: whole pages to validated blocks and Markdown."""

@@ -1,0 +1,183 @@
+"""Reading pages through a model: one request a page, a review, and at most one more request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, floor
+from typing import Literal
+
+import numpy as np
+
+from harness.core.document import Document
+from harness.core.geometry import Box
+from harness.core.model import Image, Reply, Request, Rounds
+from harness.core.model_settings import ModelSettings
+from harness.core.prompts import PromptSettings, load_prompt, load_reply_schema
+from harness.core.task import Context
+from harness.layout.blocks import WHOLE_PAGE, Ask, LayoutPage, Problem, from_unit, to_unit
+from harness.layout.pictures import capped_dpi
+from harness.layout.regions import affected_regions, merge_blocks, shown_part
+from harness.layout.reply import parse_page
+from harness.layout.review import is_better, review_blocks
+from harness.layout.settings import LayoutSettings
+from harness.layout.visible import Mark, visible_text
+from harness.models.limits import delivered_size
+from harness.pdf.document import Pdf
+from harness.pdf.page import Page
+from harness.pdf.pixels import Pixels, encode_png
+
+_MAX_NAMED_PROBLEMS = 20
+_FRAME_TOKENS = 600
+"""What the ids, types and boxes of a page's blocks add to its text."""
+_SCANNED_PAGE_CHARACTERS = 4000
+_WHITE = 255
+
+
+@dataclass(frozen=True)
+class _Question:
+    request: Request
+    marks: Sequence[Mark]
+    regions: Sequence[Box]
+    """Empty when the whole page is asked for."""
+    shown: Box
+    picture: str
+
+    def answered(self, reply: Reply, *, kept: bool) -> Ask:
+        image = self.request.images[0]
+        seen = delivered_size(image.width, image.height, self.request.model.image)
+        return Ask(
+            scope="regions" if self.regions else "page",
+            fingerprint=self.request.fingerprint,
+            status=reply.status,
+            error=reply.error,
+            reply=reply.text,
+            picture=self.picture,
+            delivered_dpi=round(image.dpi * max(seen) / max(image.width, image.height), 1),
+            kept=kept,
+        )
+
+
+def _only(pixels: Pixels, boxes: Sequence[Box]) -> Pixels:
+    """White but for these boxes, which run from 0 to 1."""
+    height, width = pixels.shape[:2]
+    masked = np.full_like(pixels, _WHITE)
+    for box in boxes:
+        x0, y0, x1, y1 = from_unit(box.clip(WHOLE_PAGE), Box(0, 0, width, height))
+        window = np.s_[floor(y0) : ceil(y1), floor(x0) : ceil(x1)]
+        masked[window] = pixels[window]
+    return masked
+
+
+def _phrase(name: str, **values: object) -> str:
+    return load_prompt(
+        PromptSettings(name=f"layout_{name}"), "shared", **{k: str(v) for k, v in values.items()}
+    )
+
+
+@dataclass(frozen=True)
+class ModelReader:
+    model: ModelSettings
+    prompt: PromptSettings
+    settings: LayoutSettings
+    document: Document
+    context: Context
+
+    def read(self) -> Rounds[list[LayoutPage]]:
+        with Pdf(self.document.path) as pdf:
+            questions = [self._question(page, visible_text(page), "extract") for page in pdf]
+            bounds = [page.box for page in pdf]
+        replies = yield [question.request for question in questions]
+        pages = [
+            self._first_result(number, *parts)
+            for number, parts in enumerate(zip(bounds, questions, replies, strict=True), 1)
+        ]
+        doubted = [page for page in pages if self._deserves_second_ask(page)]
+        if doubted:
+            with Pdf(self.document.path) as pdf:
+                again = [
+                    self._second_question(pdf, page, questions[page.number - 1].marks) for page in doubted
+                ]
+            replies = yield [question.request for question in again]
+            for page, question, reply in zip(doubted, again, replies, strict=True):
+                pages[page.number - 1] = self._better_result(page, question, reply)
+        return pages
+
+    def _question(
+        self,
+        page: Page,
+        marks: Sequence[Mark],
+        purpose: Literal["extract", "reask"],
+        problems: Sequence[Problem] = (),
+        regions: Sequence[Box] = (),
+    ) -> _Question:
+        """Several regions go as one image with the rest blanked, so that the reply has one frame."""
+        margin, dpi = self.settings.region_margin, capped_dpi(page.box, self.settings.dpi)
+        shown = shown_part(regions, margin) if regions else WHOLE_PAGE
+        pixels = page.render(from_unit(shown, page.box), dpi, colour=True)
+        if regions:
+            pixels = _only(pixels, [to_unit(region.grow(margin / 2), shown) for region in regions])
+        image = Image(encode_png(pixels), pixels.shape[1], pixels.shape[0], dpi)
+        asked = [mark for mark in marks if any(box.holds_centre(mark.box) for box in regions or [WHOLE_PAGE])]
+        text = "\n".join(mark.text for mark in asked if mark.text)
+        faults = "\n".join(f"- {problem.message}" for problem in problems[:_MAX_NAMED_PROBLEMS])
+        characters = len(text) or (_SCANNED_PAGE_CHARACTERS if asked else 0)
+        request = Request(
+            model=self.model,
+            system=load_prompt(self.prompt, "layout"),
+            images=(image,),
+            text=_phrase(
+                "request",
+                page=page.number,
+                width=image.width,
+                height=image.height,
+                quoted=_phrase("quoted", text=text) if self.prompt.text_layer else "",
+                ask=_phrase(
+                    "ask_regions" if regions else "ask_again" if problems else "ask_page", faults=faults
+                ),
+            ),
+            schema=load_reply_schema("layout"),
+            subject=f"{self.document.id}_p{page.number}",
+            purpose=purpose,
+            expected_output_tokens=round(characters / self.model.chars_per_token) + _FRAME_TOKENS,
+            optional=purpose == "reask",
+        )
+        picture = self.context.save(["images", self.document.id, f"p{page.number}_{purpose}.png"], image.data)
+        self.context.pulse()
+        return _Question(request, marks, regions, shown, picture)
+
+    def _first_result(self, number: int, bounds: Box, question: _Question, reply: Reply) -> LayoutPage:
+        parsed, image = parse_page(reply), question.request.images[0]
+        review = review_blocks(parsed.blocks, question.marks, self.settings, parsed.problems)
+        self.context.pulse()
+        return LayoutPage(
+            number=number,
+            bounds=bounds,
+            width_px=image.width,
+            height_px=image.height,
+            blocks=parsed.blocks,
+            first_review=review,
+            review=review,
+            asks=(question.answered(reply, kept=True),),
+        )
+
+    def _deserves_second_ask(self, page: LayoutPage) -> bool:
+        """Naming faults cannot mend a call that failed. A dry run states the most that could be asked."""
+        answered = page.status in ("ok", "truncated") or self.context.dry_run
+        return self.settings.second_ask and answered and bool(page.review.problems)
+
+    def _second_question(self, pdf: Pdf, page: LayoutPage, marks: Sequence[Mark]) -> _Question:
+        problems, regions = page.review.problems, []
+        if page.review.is_valid and page.blocks:
+            regions = affected_regions(problems, page.blocks, self.settings.region_margin)
+        return self._question(pdf.page(page.number), marks, "reask", problems, regions)
+
+    def _better_result(self, page: LayoutPage, question: _Question, reply: Reply) -> LayoutPage:
+        parsed = parse_page(reply, question.shown)
+        blocks = (
+            merge_blocks(page.blocks, parsed.blocks, question.regions) if question.regions else parsed.blocks
+        )
+        review = review_blocks(blocks, question.marks, self.settings, parsed.problems)
+        self.context.pulse()
+        if reply.status != "ok" or not is_better(review, page.review) or (page.blocks and not parsed.blocks):
+            return replace(page, asks=(*page.asks, question.answered(reply, kept=False)))
+        asks = (replace(page.asks[0], kept=False), question.answered(reply, kept=True))
+        return replace(page, blocks=blocks, review=review, asks=asks)

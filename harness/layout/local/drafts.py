@@ -1,0 +1,50 @@
+"""Blocks while they are being gathered: in points, on one upright frame of a page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.core.geometry import Box
+from harness.core.truth import BlockType
+from harness.pdf.lines import Line, lines_to_rows
+from harness.pdf.sheet import Sheet
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    type: BlockType
+    sheet: Sheet
+    box: Box
+    lines: tuple[Line, ...] = ()
+    rows: tuple[tuple[str, ...], ...] = ()
+    level: int | None = None
+
+    @classmethod
+    def of(cls, kind: BlockType, sheet: Sheet, lines: Sequence[Line]) -> "Draft":
+        return cls(kind, sheet, Box.around(line.box for line in lines), tuple(lines))
+
+    @property
+    def text(self) -> str:
+        """With its printed line breaks."""
+        rows = lines_to_rows(self.lines)
+        return "\n".join(" ".join(word.text for line in row for word in line.words) for row in rows)
+
+    @property
+    def size(self) -> float:
+        return max(self.lines, key=lambda line: len(line.text)).size
+
+
+def part_lines(lines: Sequence[Line], box: Box) -> tuple[list[Line], list[Line]]:
+    """What lies in the box, and the rest. A line that the box cuts is parted between its words."""
+    inside, outside = [], []
+    for line in lines:
+        words = (
+            [word for word in line.words if box.holds_centre(word.box)] if box.overlap_y(line.box) > 0 else []
+        )
+        if not words:
+            outside.append(line)
+        elif len(words) == len(line.words):
+            inside.append(line)
+        else:
+            inside.append(Line.of(words))
+            outside.append(Line.of([word for word in line.words if word not in words]))
+    return inside, outside

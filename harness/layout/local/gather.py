@@ -1,0 +1,121 @@
+"""The blocks of one frame. Each finder claims its lines in turn, and no line is left out."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from harness.core.geometry import Box
+from harness.core.truth import BlockType
+from harness.layout.blocks import FURNITURE
+from harness.layout.local.drafts import Draft, part_lines
+from harness.pdf.layout_model import LayoutBox, predict_layout
+from harness.pdf.lines import Line, lines_to_rows, same_size
+from harness.pdf.scan_layout import predict_scan_layout
+from harness.pdf.sheet import Sheet
+
+Rows = tuple[tuple[str, ...], ...]
+
+_MIN_LINES_FOR_MODEL = 3
+_MARGIN_SHARE = 0.1
+"""How far from the page's edge a header or a footer may stand."""
+_MAX_FURNITURE_ROWS = 2
+_MIN_FIGURE_SHARE = 0.01
+"""Of the page. Smaller pictures are logos and icons."""
+_MAX_FIGURE_TEXT = 0.3
+"""The share of a figure that lines of text may cover."""
+_MAX_TAKEN = 0.3
+"""The share of the model's figure or table, or of ours, that the other may cover."""
+_MAX_LINE_GAP_EMS = 0.8
+_MAX_WORD_GAP_EMS = 2.5
+_BOX_SLACK = 2.0
+_BULLET = re.compile(r"[•◦▪■●○‣]")
+
+
+def _margin_kind(box: Box, sheet: Sheet) -> BlockType | None:
+    height = sheet.page.box.height
+    if box.mid_y < _MARGIN_SHARE * height:
+        return "header"
+    return "footer" if box.mid_y > (1 - _MARGIN_SHARE) * height else None
+
+
+def _is_beside(a: Box, b: Box, em: float) -> bool:
+    follows = a.overlap_x(b) > 0 and a.overlap_y(b) > -_MAX_LINE_GAP_EMS * em
+    return follows or (a.overlap_y(b) > em / 2 and a.overlap_x(b) > -_MAX_WORD_GAP_EMS * em)
+
+
+def _clusters(lines: Sequence[Line]) -> list[list[Line]]:
+    clusters: list[list[Line]] = []
+    for line in (line for row in lines_to_rows(lines) for line in row):
+        near = (c for c in reversed(clusters) if _is_beside(c[-1].box, line.box, line.size))
+        if cluster := next((c for c in near if same_size(c[-1].size, line.size)), None):
+            cluster.append(line)
+        else:
+            clusters.append([line])
+    return clusters
+
+
+def _is_taken(box: Box, drafts: Sequence[Draft]) -> bool:
+    pictorial = (draft.box for draft in drafts if draft.type in ("figure", "table"))
+    return any(box.clip(other).area > _MAX_TAKEN * min(box.area, other.area) for other in pictorial)
+
+
+def _text_kind(guess: BlockType, lines: Sequence[Line], sheet: Sheet) -> BlockType:
+    """A header is dropped from the Markdown, so the model is believed only of a short one in the margin."""
+    if guess in FURNITURE:
+        short = len(lines_to_rows(lines)) <= _MAX_FURNITURE_ROWS
+        return (short and _margin_kind(Box.around(line.box for line in lines), sheet)) or "paragraph"
+    return "list_item" if _BULLET.match(lines[0].text) else guess
+
+
+def _model_boxes(sheet: Sheet, lines: Sequence[Line], scanned: bool) -> list[LayoutBox]:
+    if scanned:
+        return predict_scan_layout(sheet.page, [*sheet.furniture, *sheet.lines])
+    return predict_layout(sheet.page) if len(lines) >= _MIN_LINES_FOR_MODEL or sheet.pictures else []
+
+
+def _with_strays(drafts: Sequence[Draft], strays: Sequence[Line], sheet: Sheet) -> Iterator[Draft]:
+    """Lines that no box claimed join the text block they lie in, or make paragraphs of their own."""
+    homes = {draft: list(draft.lines) for draft in drafts}
+    alone = []
+    for line in strays:
+        hosts = (
+            d for d in drafts if d.lines and not d.box.clip(line.box).is_empty and d.type not in FURNITURE
+        )
+        host = next((draft for draft in hosts if draft.box.y0 <= line.box.mid_y <= draft.box.y1), None)
+        (homes[host] if host else alone).append(line)
+    for draft, lines in homes.items():
+        yield Draft.of(draft.type, sheet, lines) if len(lines) > len(draft.lines) else draft
+    for cluster in _clusters(alone):
+        yield Draft.of(_text_kind("footer", cluster, sheet), sheet, cluster)
+
+
+def gather_blocks(
+    sheet: Sheet, known: Sequence[Draft], scanned: bool, read: Callable[[Box], Rows]
+) -> list[Draft]:
+    """`known` are this frame's tables and figures, and `read` reads a box as a table."""
+    drafts = [draft for draft in known if draft.sheet is sheet]
+    drafts += [Draft.of("caption", sheet, caption.lines) for caption in sheet.captions]
+    lines = list(sheet.uncaptioned)
+    for draft in known:
+        _, lines = part_lines(lines, sheet.page.from_display(draft.sheet.page.region(draft.box).bbox))
+    for cluster in _clusters(sheet.furniture):
+        drafts.append(
+            Draft.of("header" if cluster[0].box.mid_y < sheet.page.box.mid_y else "footer", sheet, cluster)
+        )
+    boxes = sorted(_model_boxes(sheet, lines, scanned), key=lambda found: found.box.area)
+    for found in sorted(boxes, key=lambda found: found.kind not in ("figure", "table")):
+        inside, outside = part_lines(lines, found.box.grow(_BOX_SLACK, 0))
+        if found.kind == "figure":
+            share, written = found.box.area / sheet.page.box.area, sum(line.box.area for line in inside)
+            is_art = share >= _MIN_FIGURE_SHARE and written <= _MAX_FIGURE_TEXT * found.box.area
+            if not is_art or _is_taken(found.box, known):
+                continue
+            drafts.append(Draft("figure", sheet, found.box))
+        elif found.kind == "table":
+            rows = read(found.box) if inside and not _is_taken(found.box, known) else ()
+            if len(rows) < 2 or len(rows[0]) < 2:
+                continue
+            drafts.append(Draft("table", sheet, found.box, rows=rows))
+        elif inside:
+            drafts.append(Draft.of(_text_kind(found.kind, inside, sheet), sheet, inside))
+        lines = outside
+    return list(_with_strays(drafts, lines, sheet))

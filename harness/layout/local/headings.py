@@ -1,0 +1,73 @@
+"""The title of a document and the levels of its headings, by numbering and prominence."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from harness.layout.local.drafts import Draft
+
+_NUMBERING = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)[.)]?\s")
+_DEEPEST = 6
+_MIN_TITLE_SIZE = 1.15
+"""Times the size of the running text."""
+_MIN_TITLE_WORDS = 3
+_MIN_SECTIONS = 2
+"""A style that is used less often does not push the others down a level."""
+
+
+class _Style(NamedTuple):
+    """In order of prominence."""
+
+    size: float
+    bold: bool
+    capitals: bool
+    upright: bool
+
+
+def _style(draft: Draft) -> _Style:
+    word = max((word for line in draft.lines for word in line.words), key=lambda word: len(word.text))
+    return _Style(round(draft.size * 2) / 2, word.bold, draft.text.isupper(), not word.italic)
+
+
+def _numbered_level(draft: Draft) -> int | None:
+    numbering = _NUMBERING.match(draft.text)
+    return numbering[1].count(".") + 1 if numbering else None
+
+
+def _title(drafts: Sequence[Draft]) -> Draft | None:
+    candidates = [
+        draft
+        for draft in drafts
+        if draft.sheet.page.number == 1 and draft.type in ("title", "heading", "paragraph")
+        if draft.size >= _MIN_TITLE_SIZE * draft.sheet.em and len(draft.text.split()) >= _MIN_TITLE_WORDS
+        if not _numbered_level(draft)
+    ]
+    return max(candidates, key=lambda draft: (draft.type != "paragraph", round(draft.size)), default=None)
+
+
+def with_levels(drafts: Sequence[Draft]) -> list[Draft]:
+    title = _title(drafts)
+    styles = {
+        draft: _style(draft) for draft in drafts if draft.type in ("title", "heading") and draft is not title
+    }
+    numbered: dict[_Style, Counter[int]] = defaultdict(Counter)
+    for draft, style in styles.items():
+        if number := _numbered_level(draft):
+            numbered[style][number] += 1
+    uses = Counter(styles.values())
+    levels, next_level = {}, 1
+    for style in sorted(uses, reverse=True):
+        levels[style] = numbered[style].most_common(1)[0][0] if style in numbered else next_level
+        if uses[style] >= _MIN_SECTIONS:
+            next_level = levels[style] + 1
+
+    def levelled(draft: Draft) -> Draft:
+        if draft not in styles:
+            return replace(draft, type="title") if draft is title else draft
+        return replace(
+            draft, type="heading", level=min(_numbered_level(draft) or levels[styles[draft]], _DEEPEST)
+        )
+
+    return [levelled(draft) for draft in drafts]

@@ -1,0 +1,120 @@
+"""A whole document, read with no model call."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from math import ceil
+
+from harness.core.document import Document
+from harness.core.geometry import POINTS_PER_INCH, Box
+from harness.core.task import Context
+from harness.figures.detect import find_figures, house_style
+from harness.figures.settings import FigureSettings
+from harness.layout.blocks import Block, LayoutPage, legal_box, to_unit
+from harness.layout.local.drafts import Draft
+from harness.layout.local.gather import Rows, gather_blocks
+from harness.layout.local.headings import with_levels
+from harness.layout.order import reading_order
+from harness.layout.pictures import capped_dpi
+from harness.layout.review import review_blocks
+from harness.layout.settings import LayoutSettings
+from harness.layout.visible import visible_text
+from harness.layout.wording import Vocabulary
+from harness.metrics.grits import padded
+from harness.pdf.document import Pdf
+from harness.pdf.sheet import Sheet
+from harness.tables.locate.sheets import read_sheets
+from harness.tables.locate.tight import find_tables
+from harness.tables.located import Located
+from harness.tables.textlayer import read_text_layer
+
+_TABLE_MARGIN = 2.0
+"""Points around a table's cells, so that its outer rules are read with it."""
+_EDGE_SHARE = 0.08
+"""Text that runs up the page this near its side is a stamp, such as a download notice."""
+
+
+def _read_table(pdf: Pdf, subject: str, context: Context, sheet: Sheet, box: Box) -> Rows:
+    located = Located(table_id=subject, regions=(sheet.page.region(box.grow(_TABLE_MARGIN)),))
+    reading = read_text_layer(pdf, located, context.store)
+    # Whatever the reader sets aside as a caption or notes lies in the box, and so must not be lost.
+    rows = [[reading.caption], reading.headers, *reading.rows, [reading.footnotes]]
+    return tuple(map(tuple, padded([row for row in rows if any(row)])))
+
+
+def _is_stamp(draft: Draft) -> bool:
+    height = draft.sheet.page.box.height
+    return draft.type != "table" and min(draft.box.y1, height - draft.box.y0) < _EDGE_SHARE * height
+
+
+def _in_order(drafts: Sequence[Draft]) -> list[Draft]:
+    """Frame by frame, between the headers and the footers."""
+    ordered = []
+    for kind in ("header", None, "footer"):
+        group = [d for d in drafts if d.type == kind or (not kind and d.type not in ("header", "footer"))]
+        for sheet in dict.fromkeys(draft.sheet for draft in group):
+            own = [draft for draft in group if draft.sheet is sheet]
+            ordered += reading_order(own, lambda draft: to_unit(draft.box, draft.sheet.page.box))
+    return ordered
+
+
+def _drafts(pdf: Pdf, document: Document, context: Context) -> Iterator[Draft]:
+    sheets = read_sheets(pdf, document.id, context.store, context.pulse)
+    read, style = partial(_read_table, pdf, document.id, context), house_style(pdf)
+    pieces = [piece for table in find_tables(sheets, context.pulse) for piece in table if not piece.stranded]
+    for page in pdf:
+        frames = {sheet.page.turn: sheet for sheet in sheets if sheet.page.number == page.number}
+        first = next(iter(frames.values()))
+        scanned = first.drawing is not first.page.drawing or page.text_is_hidden
+        known = [
+            Draft("table", piece.sheet, piece.body.box, rows=rows)
+            for piece in pieces
+            if piece.sheet.page.number == page.number and (rows := read(piece.sheet, piece.body.box))
+        ]
+        for figure in [] if scanned else find_figures(page, FigureSettings(), style):
+            sheet = frames.get(figure.turn, first)
+            known.append(Draft("figure", sheet, sheet.page.from_display(figure.bbox)))
+        drafts = []
+        for sheet in frames.values():
+            found = gather_blocks(sheet, known, scanned, partial(read, sheet))
+            drafts += [replace(d, type="footer") if sheet is not first and _is_stamp(d) else d for d in found]
+        yield from _in_order(drafts)
+        context.pulse()
+
+
+def read_locally(
+    pdf: Pdf, document: Document, settings: LayoutSettings, context: Context
+) -> list[LayoutPage]:
+    drafts = with_levels(list(_drafts(pdf, document, context)))
+    vocabulary = Vocabulary(draft.text for draft in drafts)
+    by_page: dict[int, list[Draft]] = defaultdict(list)
+    for draft in drafts:
+        by_page[draft.sheet.page.number].append(draft)
+    pages = []
+    for page in pdf:
+        blocks = tuple(
+            Block(
+                type=draft.type,
+                bbox=legal_box(draft.type, to_unit(draft.sheet.page.region(draft.box).bbox, page.box)),
+                text=vocabulary.unwrap(draft.text),
+                level=draft.level,
+                rows=draft.rows,
+            )
+            for draft in by_page[page.number]
+        )
+        review = review_blocks(blocks, visible_text(page), settings)
+        scale = capped_dpi(page.box, settings.dpi) / POINTS_PER_INCH
+        pages.append(
+            LayoutPage(
+                number=page.number,
+                bounds=page.box,
+                width_px=ceil(page.box.width * scale),
+                height_px=ceil(page.box.height * scale),
+                blocks=blocks,
+                first_review=review,
+                review=review,
+            )
+        )
+        context.pulse()
+    return pages

@@ -1,0 +1,99 @@
+"""A document's blocks as Markdown, without running headers and footers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harness.core.markup import escape_markdown, printable
+from harness.layout.blocks import FURNITURE, Block, LayoutPage
+from harness.layout.wording import Vocabulary
+from harness.metrics.latex import latex_to_unicode
+
+_SCRIPT = re.compile(r"([\^_])\{([^{}]*)\}")
+_BULLET = re.compile(r"(?:[•◦▪■●○‣·∙]\s*|[-–—*]\s+)")
+_NUMBER = re.compile(r"(\d{1,4})([.)])\s+")
+_FLOATS = ("figure", "table", "caption")
+_SENTENCE_END = re.compile(r"[.!?:][\"'”’)\]]*(?:\^\{[^{}]*\})?$")
+
+
+def _inline(text: str) -> str:
+    """Text stays text, but for scripts."""
+    parts = _SCRIPT.split(" ".join(text.split()))
+    tags = {"^": "sup", "_": "sub"}
+
+    def escaped(part: str) -> str:
+        return " " * part.startswith(" ") + escape_markdown(part) + " " * (part.endswith(" ") and part != " ")
+
+    scripts = zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+    rest = (
+        f"<{tags[mark]}>{escaped(script)}</{tags[mark]}>{escaped(after)}" for mark, script, after in scripts
+    )
+    return escaped(parts[0]) + "".join(rest)
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    def cell(text: str) -> str:
+        return "<br>".join(map(_inline, (latex_to_unicode(text) if "\\" in text else text).split("\n")))
+
+    lines = [" | ".join(map(cell, row)) for row in rows]
+    lines.insert(1, " | ".join("---" for _ in rows[0]))
+    return "\n".join(f"| {line} |" for line in lines)
+
+
+def _list_item(text: str) -> str:
+    if number := _NUMBER.match(text):
+        return f"{number[1]}{number[2]} {_inline(text[number.end() :])}"
+    bullet = _BULLET.match(text)
+    return f"- {_inline(text[bullet.end() :] if bullet else text)}"
+
+
+def _block(block: Block, page: int, vocabulary: Vocabulary) -> str:
+    text = vocabulary.unwrap(block.text)
+    if block.image:
+        return f"![{'Figure on page' if block.type == 'figure' else 'Page'} {page}]({block.image})"
+    match block.type:
+        case "title" | "heading":
+            return f"{'#' * (block.level or 1)} {_inline(text)}"
+        case "list_item":
+            return _list_item(text)
+        case "table":
+            return _table(block.rows)
+        case "equation":
+            # The formula is not escaped, so nothing in it may open a tag, a link or a new block.
+            formula = " ".join(printable(block.text).replace("$", "").replace("`", "'").split())
+            return "$$ " + formula.replace("<", r"\lt ").replace("](", "] (") + " $$"
+        case _:
+            return re.sub(r"^(\d+)([.)]) ", r"\1\\\2 ", _inline(text))
+
+
+def _runs_on(earlier: Block, later: Block) -> bool:
+    is_text = earlier.type in ("paragraph", "list_item") and later.type in ("paragraph", earlier.type)
+    starts_lower = later.text[:1].islower() and not re.match(r"[a-z]{1,3}[.)] ", later.text)
+    return is_text and starts_lower and not _SENTENCE_END.search(earlier.text)
+
+
+def _joined(pages: Sequence[LayoutPage]) -> list[list[Block]]:
+    """Each page's blocks, with a paragraph that runs on past a column, a float or a page made one."""
+    result: list[list[Block]] = []
+    last: tuple[list[Block], int] | None = None
+    for page in pages:
+        result.append([])
+        for block in (block for block in page.blocks if block.type not in FURNITURE):
+            if last and not page.fallback and _runs_on(earlier := last[0][last[1]], block):
+                last[0][last[1]] = replace(earlier, text=f"{earlier.text}\n{block.text}")
+                continue
+            result[-1].append(block)
+            if block.type not in _FLOATS:
+                last = None if page.fallback else (result[-1], len(result[-1]) - 1)
+    return result
+
+
+def to_markdown(pages: Sequence[LayoutPage]) -> str:
+    vocabulary = Vocabulary(block.content for page in pages for block in page.blocks)
+    parts = []
+    for page, blocks in zip(pages, _joined(pages), strict=True):
+        has_content = any(block.type not in FURNITURE for block in page.blocks)
+        remark = ": fallback, its raw text" if page.fallback else "" if has_content else ": blank"
+        parts.append(f"<!-- page {page.number}{remark} -->")
+        parts += [_block(block, page.number, vocabulary) for block in blocks]
+    return "\n\n".join(parts) + "\n"
