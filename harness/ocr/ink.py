@@ -16,7 +16,7 @@ INK_LEVEL = 70
 CAP_HEIGHT = 0.7
 """The height of digits, capitals and ascenders, in ems."""
 
-_USUAL_SIZE, _MIN_SIZE, _MAX_SIZE = 9, 4, 48  # of text, in points
+_USUAL_SIZE, _LARGE_SIZE, _MIN_SIZE, _MAX_SIZE = 9, 12, 4, 48  # of text, in points
 _MAX_WORD_ASPECT = 15  # a longer, thinner mark is a rule
 _MAX_MARK_EMS = 0.9  # a solid patch wider and taller than this is shading, not ink
 _FLAT_EMS, _FLAT_LEVELS = 0.25, 12  # a patch of this side whose greys differ by no more is flat
@@ -33,9 +33,8 @@ def square(side: float) -> Pixels:
 def text_size(grey: Pixels, dpi: float) -> float:
     """The em of most of the text, in pixels."""
     point = dpi / POINTS_PER_INCH
-    _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    if dark.mean() > 0.5:
-        dark = 1 - dark
+    ink = _ink_on_ground(grey if np.median(grey) > _DARKEST_GROUND else 255 - grey, _LARGE_SIZE * point)
+    _, dark = cv2.threshold(ink, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
     _, _, width, height, _ = cv2.connectedComponentsWithStats(dark)[2][1:].T
     sizes = height / CAP_HEIGHT
     letters = (
@@ -49,7 +48,10 @@ def text_size(grey: Pixels, dpi: float) -> float:
 
 def pixels_to_ink(grey: Pixels, em: float) -> Pixels:
     """Shading and uneven paper vanish, and light text on a dark panel becomes ink like any other."""
-    grey = _invert_dark_panels(grey, em)
+    return _ink_on_ground(_invert_dark_panels(grey, em), em)
+
+
+def _ink_on_ground(grey: Pixels, em: float) -> Pixels:
     ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(_MAX_MARK_EMS * em))
     return cast(Pixels, cv2.divide(ground - grey, np.maximum(ground, _DARKEST_GROUND), scale=255))
 

@@ -12,7 +12,7 @@ from harness.core.text import Rule, Word
 from harness.pdf.pixels import Pixels
 
 _MIN_EM_PIXELS = 16  # smaller text is enlarged first, so that its gaps can be measured
-_MAX_DASH_HEIGHT_EMS = 0.25
+_MIN_SIDE_PIXELS = 4
 
 
 class Print(NamedTuple):
@@ -30,50 +30,38 @@ class Print(NamedTuple):
 def read_image(pixels: Pixels, dpi: float, store: Store, subject: str, *, within: Box | None = None) -> Print:
     """What is printed upright in an image, in points from its top left. `subject` names it in errors.
 
-    With `within`, only lines of text whose centre lies in that box are read.
+    With `within`, only lines of text whose centre lies in that box are read. A scan that is askew is
+    turned about its centre first, and the boxes are those of the straightened image.
     """
     import cv2
 
     from harness.ocr.ink import pixels_to_ink, text_size
     from harness.ocr.phrases import ink_to_phrases
-    from harness.ocr.pictures import phrase_to_picture
-    from harness.ocr.recogniser import Character, recognise
-    from harness.ocr.rules import split_rules
-    from harness.ocr.words import characters_to_words
+    from harness.ocr.rules import shade_edges, split_rules
+    from harness.ocr.skew import straighten
+    from harness.ocr.words import read_phrases
 
-    if not pixels.size:
+    if min(pixels.shape[:2]) < _MIN_SIDE_PIXELS:
         return Print([], [])
     cv2.setNumThreads(1)
     grey = np.ascontiguousarray(pixels) if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     em = text_size(grey, dpi)
-    ink, rules = split_rules(pixels_to_ink(grey, em), em)
+    ink, rules = split_rules(straighten(pixels_to_ink(grey, em), em), em)
+    edges = [_scaled(edge, POINTS_PER_INCH / dpi) for edge in shade_edges(grey, em)]
     zoom = ceil(_MIN_EM_PIXELS / em)
     if zoom > 1:
-        ink = cv2.resize(ink, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+        ink = np.asarray(cv2.resize(ink, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), np.uint8)
         em, rules = em * zoom, [_scaled(rule, zoom) for rule in rules]
     point = POINTS_PER_INCH / dpi / zoom
-    phrases = [
-        p for p in ink_to_phrases(ink, rules, em) if not within or within.holds_centre(_scaled(p.box, point))
-    ]
-    dashes = [p for p in phrases if p.box.height <= _MAX_DASH_HEIGHT_EMS * em]
-    phrases = [p for p in phrases if p.box.height > _MAX_DASH_HEIGHT_EMS * em]
-    pictures = [phrase_to_picture(phrase, ink, em) for phrase in phrases]
-    readings = recognise([picture.pixels for picture in pictures], store, subject)
-    words = []
-    for phrase, picture, reading in zip(phrases, pictures, readings, strict=True):
-        placed = [c._replace(x=picture.left + c.x * picture.step) for c in reading]
-        words += characters_to_words(placed, phrase, em)
-    for dash in dashes:
-        if dash.box.width > 1.5 * em:
-            rules.append(dash.box)
-        else:
-            words += characters_to_words([Character("–", 0, 1)], dash, em)
+    phrases = ink_to_phrases(ink, rules, em)
+    wanted = [phrase for phrase in phrases if not within or within.holds_centre(_scaled(phrase.box, point))]
+    words, strokes = read_phrases(wanted, ink, em, store, subject)
     return Print(
         [
             replace(w, box=_scaled(w.box, point), size=w.size * point, baseline=w.baseline * point)
             for w in words
         ],
-        [Rule(_scaled(rule, point)) for rule in rules],
+        [Rule(box) for box in (*edges, *(_scaled(rule, point) for rule in rules + strokes))],
     )
 
 

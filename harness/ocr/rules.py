@@ -4,11 +4,14 @@ import cv2
 import numpy as np
 
 from harness.core.geometry import Box
+from harness.ocr.ink import square
 from harness.pdf.pixels import Pixels
 
 _FAINTEST_RULE = 20  # in ink
 _MIN_ACROSS_EMS, _MIN_DOWN_EMS = 1.7, 1.7  # no dash is as long, and no letter as tall
 _MIN_CELL_SIDE_EMS = 0.9  # a shorter upright counts if it joins two rules
+_FAINTEST_SHADE = 8  # in levels of grey
+_MIN_SHADE_EMS = 10
 _MAX_THICKNESS_EMS = 0.45
 _MAX_FLANK_SHARE = 0.3
 """Ink beside a rule over ink on it. Serifs that blur into a line have their letters beside them."""
@@ -31,6 +34,19 @@ def split_rules(ink: Pixels, em: float) -> tuple[Pixels, list[Box]]:
     return rest, across + [Box(box.y0, box.x0, box.y1, box.x1) for box in down]
 
 
+def shade_edges(grey: Pixels, em: float) -> list[Box]:
+    """Where a band of shading begins or ends, it parts rows as a rule does."""
+    ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(em / 2))
+    steps = (cv2.absdiff(ground[2:], ground[:-2]) >= _FAINTEST_SHADE).view(np.uint8)
+    bar = np.ones((1, int(_MIN_SHADE_EMS * em) | 1), np.uint8)
+    stats = cv2.connectedComponentsWithStats(cv2.morphologyEx(steps, cv2.MORPH_OPEN, bar))[2]
+    return [
+        Box(x, y + 1, x + width, y + 1 + height)
+        for x, y, width, height, _ in stats[1:].tolist()
+        if height <= em / 3
+    ]
+
+
 def _level_lines(ink: Pixels, length: float, em: float) -> list[Box]:
     bar = np.ones((1, int(length) | 1), np.uint8)
     unbroken = cv2.morphologyEx(
@@ -45,7 +61,7 @@ def _level_lines(ink: Pixels, length: float, em: float) -> list[Box]:
         if height > _MAX_THICKNESS_EMS * em + 2:
             continue
         top = max(0, y - 2)
-        rows = np.median(ink[top : y + height + 2, x : x + width], axis=1)
+        rows = ink[top : y + height + 2, x : x + width].mean(axis=1)
         flanks = [*rows[: y - top][:1], *rows[y + height - top :][1:]]
         if max(flanks, default=0) <= _MAX_FLANK_SHARE * rows.max():
             lines.append(Box(x, y, x + width, y + height))

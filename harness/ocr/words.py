@@ -1,39 +1,70 @@
 """Characters and the ink that they were read from, to words such as a text layer would give."""
 
-import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
 import numpy as np
 
 from harness.core.geometry import Box
+from harness.core.task import Store
 from harness.core.text import Word
 from harness.ocr.ink import CAP_HEIGHT
 from harness.ocr.phrases import Phrase, runs
-from harness.ocr.recogniser import Character
+from harness.ocr.pictures import phrase_to_picture
+from harness.ocr.recogniser import Character, recognise
+from harness.ocr.spelling import Glyph, is_chinese, spell
+from harness.pdf.pixels import Pixels
 
 # In ems.
 _ASCENT, _DESCENT = 0.78, 0.22
 _SIDE_BEARING = 0.04
 _SURE_SPACE = 0.45  # a gap this wide is a space, whatever was read
+_LIKELY_SPACE = 0.33  # the same before a letter
 _MIN_SPACE = 0.14
-_MIN_RAISE, _MIN_DROP = 0.22, 0.1  # of a script's foot from the baseline
+_ONE_BEARING = 0.12  # a 1 is as wide as any digit, but its ink is not
+_AXIS = 0.27  # the height of the middle of a sign
+_MAX_DASH_HEIGHT, _MAX_DASH_WIDTH = 0.25, 1.5
+_MAX_TEXT_HEIGHT = 1.7  # taller ink is a drawing, unless it reads well
+_MAX_JITTER = 0.2
+_MAX_SIGN_SHIFT = 0.48
+
+_MIN_FULL_SHARE = 0.8  # of the tallest letter's height
+_MIN_VOTES = 8  # letters enough for most to be on the baseline
+_SURE = 0.9  # a confidence
+_SIZE_TOLERANCE = 0.17
 
 _DESCENDING = frozenset("gjpqyJQfβγζημξρφχψµ")
 _TALL = frozenset("0123456789ABCDEFGHIKLMNOPRSTUVWXYZbdhkl")
 
 
-@dataclass(frozen=True)
-class _Glyph:
-    text: str
-    box: Box
-    confidence: float
-    after_space: bool
+def read_phrases(
+    phrases: Sequence[Phrase], ink: Pixels, em: float, store: Store, subject: str
+) -> tuple[list[Word], list[Box]]:
+    """The words, and the strokes that are too long for dashes. A lone stroke needs no network to read it."""
+    strokes = [phrase for phrase in phrases if phrase.box.height <= _MAX_DASH_HEIGHT * em]
+    lettered = [phrase for phrase in phrases if phrase.box.height > _MAX_DASH_HEIGHT * em]
+    pictures = [phrase_to_picture(phrase, ink, em) for phrase in lettered]
+    readings = recognise([picture.pixels for picture in pictures], store, subject)
+    words = []
+    for phrase, picture, reading in zip(lettered, pictures, readings, strict=True):
+        is_drawing = phrase.box.height > _MAX_TEXT_HEIGHT * em and not any(
+            c.confidence > _SURE for c in reading[1:]
+        )
+        if not is_drawing:
+            words += _characters_to_words(
+                [c._replace(x=picture.left + c.x * picture.step) for c in reading], phrase, em
+            )
+    for stroke in strokes:
+        if stroke.box.width <= _MAX_DASH_WIDTH * em:
+            words += _characters_to_words([Character("-", 0, 1)], stroke, em)
+    return level_lines(words, em), [
+        stroke.box for stroke in strokes if stroke.box.width > _MAX_DASH_WIDTH * em
+    ]
 
 
-def characters_to_words(characters: Sequence[Character], phrase: Phrase, em: float) -> list[Word]:
+def _characters_to_words(characters: Sequence[Character], phrase: Phrase, em: float) -> list[Word]:
     """`characters` are placed in pixels from the phrase's left; the words, in pixels of the image."""
     glyphs = _place(characters, phrase, em)
     if not glyphs:
@@ -43,14 +74,26 @@ def characters_to_words(characters: Sequence[Character], phrase: Phrase, em: flo
     words = []
     for start, stop in pairwise([*starts, len(glyphs)]):
         part = glyphs[start:stop]
-        x0, x1 = part[0].box.x0 - _SIDE_BEARING * size, part[-1].box.x1 + _SIDE_BEARING * size
+        x0, x1 = part[0].box.x0 - _bearing(part[0]) * size, part[-1].box.x1 + _bearing(part[-1]) * size
         box = Box(x0, baseline - _ASCENT * size, x1, baseline + _DESCENT * size)
         confidence = min(glyph.confidence for glyph in part)
-        words.append(Word(_spell(part, baseline, size), box, size, baseline, confidence=confidence))
+        words.append(
+            Word(
+                spell(part, baseline, size, chinese=is_chinese(glyphs)),
+                box,
+                size,
+                baseline,
+                confidence=confidence,
+            )
+        )
     return words
 
 
-def _place(characters: Sequence[Character], phrase: Phrase, em: float) -> list[_Glyph]:
+def _bearing(glyph: Glyph) -> float:
+    return _ONE_BEARING if glyph.text == "1" else _SIDE_BEARING
+
+
+def _place(characters: Sequence[Character], phrase: Phrase, em: float) -> list[Glyph]:
     printed = [
         (c, bool(i) and characters[i - 1].text == " ") for i, c in enumerate(characters) if c.text.strip()
     ]
@@ -69,21 +112,50 @@ def _place(characters: Sequence[Character], phrase: Phrase, em: float) -> list[_
         rows = np.flatnonzero(phrase.mask[:, start:stop].any(axis=1))
         top, bottom = (int(rows[0]), int(rows[-1]) + 1) if rows.size else (0, len(phrase.mask))
         box = Box(phrase.x + start, phrase.y + top, phrase.x + max(start, stop), phrase.y + bottom)
-        spaced = start - before >= (_MIN_SPACE if spaced else _SURE_SPACE) * em
-        glyphs.append(_Glyph(character.text, box, character.confidence, spaced))
+        beside_one = "1" in (character.text, glyphs[-1].text if glyphs else "")
+        least = (
+            _MIN_SPACE if spaced else _SURE_SPACE if beside_one or character.text.isdigit() else _LIKELY_SPACE
+        )
+        spaced = start - before >= least * em
+        glyphs.append(Glyph(character.text, box, character.confidence, spaced))
     return glyphs
 
 
-def _metrics(glyphs: Sequence[_Glyph], box: Box, em: float) -> tuple[float, float]:
+def _metrics(glyphs: Sequence[Glyph], box: Box, em: float) -> tuple[float, float]:
     """The baseline and the em, from the letters whose shape is known."""
-    sitting = [g.box for g in glyphs if g.text.isalnum() and g.text not in _DESCENDING]
+    sitting = [g.box for g in glyphs if g.text.isascii() and g.text.isalnum() and g.text not in _DESCENDING]
     if not sitting:
-        return box.mid_y + 0.27 * em, em
+        return box.mid_y + _AXIS * em, em
     tallest = max(box.height for box in sitting)
-    baseline = median(box.y1 for box in sitting if box.height >= 0.6 * tallest)
-    tall = [g.box.height for g in glyphs if g.text in _TALL]
-    return baseline, median(tall) / CAP_HEIGHT if tall else em
+    full = [box for box in sitting if box.height >= _MIN_FULL_SHARE * tallest]
+    # Scripts are smaller than the tallest letters, and may outnumber them.
+    baseline = median(box.y1 for box in (full if len(sitting) <= _MIN_VOTES else sitting))
+    tall = [g.box.height for g in glyphs if g.text in _TALL and abs(g.box.y1 - baseline) <= em / 10]
+    size = median(tall) / CAP_HEIGHT if tall else em
+    return baseline, em if abs(size - em) <= _SIZE_TOLERANCE * em else size
 
 
-def _spell(glyphs: Sequence[_Glyph], baseline: float, size: float) -> str:
-    return unicodedata.normalize("NFKC", "".join(glyph.text for glyph in glyphs))
+def level_lines(words: Sequence[Word], em: float) -> list[Word]:
+    """In reading order, with the words of each line on one baseline. Lone signs join the nearest line."""
+    lines: list[list[Word]] = []
+    signs = [word for word in words if not any(c.isascii() and c.isalnum() for c in word.text)]
+    for word in sorted((word for word in words if word not in signs), key=lambda word: word.baseline):
+        if lines and word.baseline - lines[-1][0].baseline <= _MAX_JITTER * em:
+            lines[-1].append(word)
+        else:
+            lines.append([word])
+    levels = {median(word.baseline for word in line): line for line in lines}
+    for sign in signs:
+        # A star stands above the axis, where its baseline was assumed from.
+        expected = sign.baseline + (_AXIS * em if sign.text[0] in "*°'\"" else 0)
+        nearest = min(levels, key=lambda level: abs(level - expected), default=expected)
+        levels.setdefault(
+            nearest if abs(nearest - expected) <= _MAX_SIGN_SHIFT * em else expected, []
+        ).append(sign)
+    return [
+        replace(
+            w, baseline=level, box=w.box._replace(y0=level - _ASCENT * w.size, y1=level + _DESCENT * w.size)
+        )
+        for level, line in sorted(levels.items())
+        for w in sorted(line, key=lambda word: word.box.x0)
+    ]

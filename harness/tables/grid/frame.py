@@ -24,7 +24,7 @@ _MAX_INDENT = 2.5
 
 _MARK = re.compile(r"\^\{.*\}|\(?[*†‡§¶#]+\)?|(?i:notes?|sources?) ?[:.]")
 _NOTE = re.compile(
-    r"\^\{|\(?[*†‡§¶#°]|https?:|doi:|(?i:notes?|sources?|abbreviations?|legend|key)\s?[:.]|[a-z1-9][.)]? [A-Z]"
+    r"\^\{|\(?[*†‡§¶#°]|https?:|doi:|(?i:notes?|sources?|abbreviations?|legend|key)\s?[:.]|[a-z][.)]? [A-Z]"
 )
 
 
