@@ -19,7 +19,7 @@ def main(argv: list[str]) -> int:
     export.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run or a sweep")
     export.add_argument("--out", type=Path, required=True, metavar="DIR")
     args = parser.parse_args(argv)
-    entries = {}
+    entries: dict[str, Path] = {}
     for path in args.runs:
         records = [record for folder in run_folders(path) if (record := RunRecord.read(folder))]
         if not records:

@@ -132,9 +132,9 @@ def _check_extras(overrides: Sequence[str]) -> None:
     for override in overrides:
         key, _, value = override.partition("=")
         extra = value.partition("_")[0]
-        if key in ("hydra/launcher", "hydra/sweeper") and extra in _PLUGINS:
-            if not find_spec("hydra_plugins") or not find_spec(f"hydra_plugins.{_PLUGINS[extra]}"):
-                raise MissingExtraError(override, extra)
+        plugin = _PLUGINS.get(extra) if key in ("hydra/launcher", "hydra/sweeper") else None
+        if plugin and not (find_spec("hydra_plugins") and find_spec(f"hydra_plugins.{plugin}")):
+            raise MissingExtraError(override, extra)
 
 
 def _welcome(folder: Path) -> None:

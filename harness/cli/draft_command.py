@@ -35,8 +35,8 @@ def main(argv: list[str]) -> int:
     drafted = write_drafts(folders, failed, args.out)
     doubted = sum(bool(each.draft.doubts) for each in drafted)
     opening = [
-        f"{counted(len(drafted), 'table')} drafted, {doubted} of them with doubts. The drafts are model-labelled.",
-        'Correct each truth file, add any table that every run missed, and set "checked": true on what you checked.',
+        f"{counted(len(drafted), 'table')} drafted, {doubted} of them with doubts. All are model-labelled.",
+        'Correct each truth file, add any table that the runs missed, and set "checked": true as you go.',
     ]
     if len(runs) == 1:
         opening.append(

@@ -90,8 +90,9 @@ def check_spending(settings: Settings, task: Task[Any]) -> None:
         check_model(model, will_call=sending)
         if sending and settings.budget.usd is not None and not is_priced(model):
             raise InputError(
-                f"budget.usd cannot be kept, since the price of {model.id} is not known. Set model.prices.input "
-                "and model.prices.output (dollars per million tokens), and model.prices.ids=null."
+                f"budget.usd cannot be kept, since the price of {model.id} is not known. Set "
+                "model.prices.input and model.prices.output (dollars per million tokens), "
+                "and model.prices.ids=null."
             )
     if sending and task.models() and settings.budget.ledger:
         Ledger(Path(settings.budget.ledger).expanduser(), settings.budget.usd).close()

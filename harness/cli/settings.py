@@ -66,10 +66,9 @@ class _Imported(_Named):
 def read_settings(config: dict[str, Any], folders: Sequence[Path]) -> Settings:
     """`folders` are the user's config folders, where a prompt file may lie."""
     settings = to_settings(Settings, config)
-    if settings.render.dpi_floor > settings.render.dpi_cap and not settings.render.dpi:
-        # A cap below the default floor is a plain request for a low resolution.
-        if settings.render.dpi_floor != RenderSettings().dpi_floor:
-            raise InputError("render.dpi_floor is above render.dpi_cap. Raise the cap, or set render.dpi.")
+    # A cap below the default floor is a plain request for a low resolution.
+    if settings.render.dpi_floor > max(settings.render.dpi_cap, RenderSettings().dpi_floor):
+        raise InputError("render.dpi_floor is above render.dpi_cap. Raise the cap, or set render.dpi.")
     if settings.prompt.file:
         places = [base / settings.prompt.file for folder in folders for base in (folder / "prompt", folder)]
         found = next((path for path in places if path.is_file()), Path(settings.prompt.file).expanduser())

@@ -24,11 +24,15 @@ def ratio(parts: Parts) -> float | None:
 def interval(parts: Parts, seed: int) -> tuple[float, float] | None:
     """95% for a score from 0 to 1."""
     bounds = difference_interval(parts, np.tile([0.0, 1.0], (len(parts), 1)) * parts, seed)
+    if bounds in ((0.0, 0.0), (1.0, 1.0)):
+        # All right, or all wrong: the share of other documents that so few could still have missed.
+        unseen = 1 - ALPHA ** (1 / int((parts[:, 1] > 0).sum()))
+        return (1 - unseen, 1.0) if bounds == (1.0, 1.0) else (0.0, unseen)
     return bounds and (max(bounds[0], 0.0), bounds[1])
 
 
 def difference_interval(a: Parts, b: Parts, seed: int, alpha: float = ALPHA) -> tuple[float, float] | None:
-    """For a's score less b's: a symmetric studentised bootstrap, which covers well on few, skewed documents."""
+    """For a's score less b's: a symmetric studentised bootstrap, which suits few, skewed documents."""
     kept = (a[:, 1] > 0) | (b[:, 1] > 0)
     a, b, count = a[kept], b[kept], int(kept.sum())
     if count < MIN_DOCUMENTS or ratio(a) is None or ratio(b) is None:
@@ -42,7 +46,7 @@ def difference_interval(a: Parts, b: Parts, seed: int, alpha: float = ALPHA) -> 
         values, errors = _difference(
             a, b, rng.multinomial(count, np.full(count, 1 / count), size).astype(float)
         )
-        # A resample that misses the few documents that differ has no spread, and would make the bound infinite.
+        # A resample that misses the few documents that differ has no spread, and would give no bound.
         distances.append(np.abs(values - estimate) / np.maximum(errors, error / sqrt(count)))
     reach = float(np.nanquantile(np.concatenate(distances), 1 - alpha)) * error
     return max(float(estimate - reach), -1.0), min(float(estimate + reach), 1.0)
@@ -59,7 +63,9 @@ def paired_p(a: Parts, b: Parts, seed: int) -> float:
     def gaps(swapped: NDArray[np.int64]) -> NDArray[np.float64]:
         first, second = total_a + swapped @ swap, total_b - swapped @ swap
         with np.errstate(invalid="ignore", divide="ignore"):
-            return np.nan_to_num(np.abs(first[:, 0] / first[:, 1] - second[:, 0] / second[:, 1]), nan=np.inf)
+            apart: Parts = np.nan_to_num(
+                np.abs(first[:, 0] / first[:, 1] - second[:, 0] / second[:, 1]), nan=np.inf
+            )
 
     seen = gaps(np.zeros((1, count), np.int64))[0] - _TIE
     if 2**count <= _PERMUTATIONS:

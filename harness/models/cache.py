@@ -125,7 +125,7 @@ class Cache:
 
 
 def _load(path: Path) -> dict[str, Any] | None:
-    """A missing or damaged entry is None. A newer one is refused: it would be paid for again and overwritten."""
+    """A missing or damaged entry is None. A newer one is refused, or it would be paid for again."""
     try:
         entry: dict[str, Any] = json.loads(path.read_bytes())
         if entry["schema_version"] > _SCHEMA_VERSION:

@@ -28,7 +28,8 @@ class OpenAiCompatible:
         )
 
     def complete(self, request: Request) -> Reply:
-        params = _to_params(request) | {self._limit_name: request.model.max_tokens}
+        params = _to_params(request)
+        params[self._limit_name] = request.model.max_tokens
         try:
             return _to_reply(self._client.chat.completions.create(**params), request.model)
         except openai.APIStatusError as error:

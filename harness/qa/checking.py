@@ -151,6 +151,6 @@ def _markdown(results: Sequence[Examined], judge: Judge) -> str:
     flagged, checked = _untouched(results)
     return (
         f"# Calibration of the QA judge\n\n{markdown_table(('Judge',), [(judge.model.reader_name,)])}\n\n"
-        f"{markdown_table(headers, rows)}\n\nThe share leaves out unreadable and unchecked faults. Before any fault "
-        f"was planted, {flagged} of {checked} tables had findings: real errors, or false alarms.\n"
+        f"{markdown_table(headers, rows)}\n\nThe share leaves out unreadable and unchecked faults. "
+        f"Before any fault was planted, {flagged} of {checked} tables had findings, true or false.\n"
     )

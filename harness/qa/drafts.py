@@ -112,8 +112,8 @@ def _qa_doubts(version: Version, *, same_shape: bool) -> list[Doubt]:
         Doubt(None, None, f"QA of {version.run}: {line}") for line in verdict.get("structural_errors", ())
     ]
     for error in verdict.get("errors", ()):
-        place = (error["row"] + header, error["col"]) if same_shape else (None, None)
-        doubts.append(Doubt(*place, f"QA sees {error['visual']!r} for {error['extracted']!r}"))
+        row, col = (error["row"] + header, error["col"]) if same_shape else (None, None)
+        doubts.append(Doubt(row, col, f"QA sees {error['visual']!r} for {error['extracted']!r}"))
     return doubts
 
 

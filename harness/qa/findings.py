@@ -68,7 +68,7 @@ def verify_verdict(table: Table, verdict: Mapping[str, Any]) -> Result:
 
 
 def _locate(table: Table, claim: object) -> tuple[tuple[int, int] | None, str]:
-    """Where the claimed cell is. Models miscount, so a quoted text that stands in one cell alone is believed."""
+    """Where the claimed cell is. Models miscount, so a text that one cell alone holds is believed."""
     if not isinstance(claim, dict) or "visual" not in claim:
         return None, f"{claim!r} is not an error with row, col, visual and extracted"
     cells = {
@@ -120,11 +120,11 @@ def _structural_errors(diff: GridDiff, visual: Grid, extracted: Grid, header_row
         yield from ["No table can be read in the image"] if extracted else []
         return
     for row in diff.missing_rows:
-        yield f"Missing row: the image's row {row - header_rows} ({_quote(visual[row])}) is not in the extraction"
+        yield f"Missing row: the image's row {row - header_rows} ({_quote(visual[row])}) was not extracted"
     for row in diff.extra_rows:
         yield f"Extra row: row {row - header_rows} ({_quote(extracted[row])}) is not in the image"
     for col in diff.missing_cols:
-        yield f"Missing column: the image's column {col} ({_quote(_column(visual, col))}) is not in the extraction"
+        yield f"Missing column: the image's column {col} ({_quote(_column(visual, col))}) was not extracted"
     for col in diff.extra_cols:
         yield f"Extra column: column {col} ({_quote(_column(extracted, col))}) is not in the image"
 

@@ -25,7 +25,7 @@ class PaperTables:
 
     @property
     def document(self) -> Document | None:
-        return self.pdf and Document(self.key, self.pdf)
+        return Document(self.key, self.pdf) if self.pdf else None
 
 
 def read_source(source: Path, pdf_dir: str | Path | None = None) -> list[PaperTables]:

@@ -46,8 +46,8 @@ def common_part(reports: Sequence[Report]) -> tuple[list[Report], list[str]]:
     notes = []
     if others:
         notes.append(
-            f"The corpus or its truth differs between the runs. They are compared on the {counted(len(common), 'document')} "
-            f"that they have in common, leaving out {first_of(others)}."
+            "The corpus or its truth differs between the runs. They are compared on the "
+            f"{counted(len(common), 'document')} that they have in common, leaving out {first_of(others)}."
         )
     if len({report.task.hashes.get("qa_model") for report in reports} - {None}) > 1:
         notes.append("Warning: the QA model differs between the runs, so their QA figures do not compare.")
@@ -82,7 +82,7 @@ def _word(value: object) -> str:
 
 
 def with_evidence(reports: Sequence[Report]) -> list[Report]:
-    """For runs with no truth: each item scored by the mean of its checks and its agreement with the others."""
+    """For runs with no truth: each item scored by the mean of its checks and its agreement."""
     checks = set.intersection(*({metric.name for metric in report.main_scores} for report in reports))
     rescored = []
     for report in reports:

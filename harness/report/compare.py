@@ -129,7 +129,7 @@ def _rank(comparison: Comparison, rows: list[Row], baseline: Path | None) -> Non
     reports = {row.name: row.report for row in rows if row.report}
     first = reports[rows[0].name]
     parts = {name: report.parts(first.headline.name, first.firsts) for name, report in reports.items()}
-    stands_for = {}
+    stands_for: dict[str, str] = {}
     for index, row in enumerate(rows):
         twin = next((r.name for r in rows[:index] if _touched(reports[r.name], reports[row.name]) == 0), None)
         row.identical_to = twin
@@ -139,7 +139,7 @@ def _rank(comparison: Comparison, rows: list[Row], baseline: Path | None) -> Non
         row.pareto = _on_front(row, rows)
         if twin:
             comparison.notes.append(
-                f"Runs {twin} and {row.name} made identical requests: the setting touched no {first.task.noun}."
+                f"Runs {twin} and {row.name} made identical requests, so no {first.task.noun} was touched."
             )
     # Every pair counts, since the best run is picked only after the scores are seen.
     pairs = list(combinations(dict.fromkeys(stands_for.values()), 2))
@@ -187,8 +187,8 @@ def _rank(comparison: Comparison, rows: list[Row], baseline: Path | None) -> Non
     if too_few:
         comparison.cheapest = None
         comparison.conclusion = (
-            f"The best run is {best.label}, at {first.headline.label} {best.score:.3f}, but there are too few documents "
-            f"to tell any two runs apart: {documents}, where at least {needed} are needed."
+            f"The best run is {best.label}, at {first.headline.label} {best.score:.3f}, but there are "
+            f"too few documents to tell any two runs apart: {documents}, where at least {needed} are needed."
         )
 
 

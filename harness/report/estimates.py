@@ -110,16 +110,16 @@ def forecast_sections(forecasts: Mapping[str, Forecast]) -> list[Section]:
         (r.model, r.purpose, r.system_tokens, r.min_cached_tokens) for r in requests if r.min_cached_tokens
     }
     lines = [
-        f"Warning: the {purpose} prompt is about {tokens:,} tokens, under the caching minimum of {model} "
-        f"({minimum:,}), so every call pays for it in full."
+        f"Warning: the {purpose} prompt is about {tokens:,} tokens, "
+        f"under the caching minimum of {model} ({minimum:,}), so every call pays for it in full."
         for model, purpose, tokens, minimum in sorted(short)
         if minimum and tokens < minimum
     ]
     lines += [f"Failed: {failure}" for failure in dict.fromkeys(f for each in runs for f in each.failures)]
     if requests:
         lines.append(
-            "Tokens of text are estimates. The cost per paper ignores the cache, so it projects to a library. "
-            "Second calls that a reply asks for are not included."
+            "Tokens of text are estimates. The cost per paper ignores the cache, "
+            "so it projects to a library. Second calls that a reply asks for are not included."
         )
     headers = (
         "Run",

@@ -72,8 +72,8 @@ def _check_inputs(run: Report, baseline: Report, rules: GateRules) -> None:
     ]
     if changed:
         raise InputError(
-            f"The file or the truth of {first_of(changed)} differs from the baseline's, so the scores do not "
-            "compare. If that is meant, copy this run's report.json over the baseline."
+            f"The file or the truth of {first_of(changed)} differs from the baseline's, so the "
+            "scores do not compare. If that is meant, copy this run's report.json over the baseline."
         )
 
 

@@ -39,7 +39,7 @@ def load_run(path: Path) -> Run:
     if record and record.error:
         return Run(folder, None, tuple(record.overrides), error=record.error)
     report = read_report(path)
-    return Run(folder, report, report.overrides, record and record.seconds)
+    return Run(folder, report, report.overrides, record.seconds if record else None)
 
 
 def find_runs(paths: Sequence[Path]) -> list[Run]:

@@ -64,7 +64,7 @@ def _noun(comparison: Comparison) -> str:
 
 
 def _cost_each(row: Row) -> float | None:
-    """Per item of the truth, so that a run gains nothing by inventing items; with no truth, per item found."""
+    """Per true item, so that inventing items gains nothing; with no truth, per item found."""
     items = row.report.first_items.values() if row.report else ()
     count = sum(item.outcome != "extra" for item in items)
     return row.cost / count if count and row.cost is not None else None
@@ -166,7 +166,10 @@ def difference_table(comparison: Comparison) -> Section:
         )
         for each in comparison.differences
     ]
-    line = f"{comparison.metric.label}, paired by {noun}, resampled by document, and corrected for the number of pairs."
+    line = (
+        f"{comparison.metric.label}, paired by {noun}, resampled by document, "
+        "and corrected for the number of pairs."
+    )
     headers = (
         "Run",
         "Difference",

@@ -1,4 +1,4 @@
-"""Each document's panels as a script that the HTML reports load on demand. A page on disk cannot fetch JSON."""
+"""Each document's panels as a script, loaded on demand: a page opened from disk cannot fetch JSON."""
 
 import io
 import json

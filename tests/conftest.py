@@ -1,0 +1,38 @@
+import itertools
+import os
+
+import pytest
+
+from harness.cli import main
+from tests.standin import KEY, StandIn
+
+
+@pytest.fixture(autouse=True)
+def no_real_service(request, monkeypatch):
+    """Whatever the environment holds, only a test marked live can reach a paid service."""
+    if not request.node.get_closest_marker("live"):
+        for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]:
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def standin(no_real_service, monkeypatch):
+    server = StandIn()
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def run_harness(tmp_path):
+    """Runs the command in this process, with the test's own cache. Checks its status and gives its folder."""
+    numbers = itertools.count()
+
+    def run(*arguments, status=0):
+        folder = tmp_path / f"run{next(numbers)}"
+        place = [f"hydra.run.dir={folder}", f"hydra.sweep.dir={folder}"]
+        assert main([*place, f"cache.dir={tmp_path / 'cache'}", "workers=1", *map(str, arguments)]) == status
+        return folder
+
+    return run
