@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 from harness.core.geometry import Box
 from harness.pdf.lines import Line, lines_to_rows
@@ -12,8 +13,9 @@ from harness.tables.locate.body import Body, is_split, row_box
 _MAX_ROW_GAP = 2.2
 _MAX_WRAP_GAP = 0.5
 _MAX_RULE_GAP = 1.2
-_BESIDE = 1.5
-"""How near above or below a row an obstacle must come to part that row's cells."""
+_MAX_STUB_GAP = 8.0
+"""From a row label that stands between two rows to their cells."""
+_MAX_HEADING_GAP = 4.0
 
 
 @dataclass
@@ -26,10 +28,11 @@ class _Run:
 def aligned_bodies(sheet: Sheet, taken: Sequence[Box]) -> list[Body]:
     """The runs of split rows outside `taken`."""
     obstacles = [*taken, *(p.box for p in sheet.paragraphs), *(c.bbox for c in sheet.captions)]
+    obstacles += _gutters(sheet)
     free = [line for line in sheet.loose if not any(box.holds_centre(line.box) for box in taken)]
     runs: list[_Run] = []
     for whole in lines_to_rows(free):
-        for row in _unobstructed(whole, obstacles):
+        for row in _unobstructed(_without_headings(whole, sheet), obstacles):
             box, size = row_box(row), max(line.size for line in row)
             run = next((run for run in reversed(runs) if _goes_on(run, box, size, obstacles)), None)
             if run is None:
@@ -43,7 +46,29 @@ def aligned_bodies(sheet: Sheet, taken: Sequence[Box]) -> list[Body]:
     return [_with_rules(Body(sheet, run.box)) for run in runs]
 
 
+def _gutters(sheet: Sheet) -> Iterator[Box]:
+    """A wall between the tables of two captions that stand side by side."""
+    boxes = [caption.bbox for caption in sheet.captions]
+    for left, right in permutations(boxes, 2):
+        if left.x1 < right.x0 and -left.overlap_y(right) < _MAX_HEADING_GAP * sheet.em:
+            margins = [x - sheet.em / 2 for x in sheet.body.margins if left.x1 < x < right.x0 + 1]
+            x = min(margins, default=(left.x1 + right.x0) / 2)
+            yield Box(x - 0.5, left.y0, x + 0.5, sheet.area.y1)
+
+
+def _without_headings(row: Sequence[Line], sheet: Sheet) -> list[Line]:
+    """Less the lines in a column that has running text just above and just below them."""
+    reach = _MAX_HEADING_GAP * sheet.em
+    y = row[0].box.mid_y
+    above = [p.box for p in sheet.paragraphs if 0 < y - p.box.y1 < reach]
+    below = [p.box for p in sheet.paragraphs if 0 < p.box.y0 - y < reach]
+    columns = [a for a in above if any(a.overlap_x(b) > 0 for b in below)]
+    return [line for line in row if not any(column.overlap_x(line.box) > 0 for column in columns)]
+
+
 def _unobstructed(row: Sequence[Line], obstacles: Sequence[Box]) -> Iterator[list[Line]]:
+    if not row:
+        return
     part = [row[0]]
     for line in row[1:]:
         between = Box(part[-1].box.x1, line.box.y0, line.box.x0, line.box.y1)
@@ -55,7 +80,9 @@ def _unobstructed(row: Sequence[Line], obstacles: Sequence[Box]) -> Iterator[lis
 
 
 def _goes_on(run: _Run, row: Box, size: float, obstacles: Sequence[Box]) -> bool:
-    if row.y0 - run.reached.y1 > _MAX_ROW_GAP * size or row.overlap_x(run.reached) <= 0:
+    gap = row.y0 - run.reached.y1
+    aside = _MAX_STUB_GAP * size if gap < 0 else 0
+    if gap > _MAX_ROW_GAP * size or row.overlap_x(run.reached) <= -aside:
         return False
     joined = Box.around([run.reached, row]).grow(-size / 2)
     return all(box.clip(joined).is_empty for box in obstacles)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from statistics import median
 
 from harness.core.geometry import Box
@@ -15,6 +14,8 @@ _NUMBER = re.compile(r"[^A-Za-z]*\d[^A-Za-z]*[A-Za-z]{0,2}")
 _MARK = re.compile(r"[^\w\s]{1,2}|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,4})[.)\]]|o")
 _MIN_ALLEY = 0.3
 """The width in ems of the space that parts two columns."""
+_MIN_BACKGROUND_TEXT = 0.12
+"""The share of a picture that text covers if the picture is only a tint or frame."""
 _MAX_CROSSING_SHARE = 0.25
 """The share of rows that may run across that space, as spanning cells do."""
 
@@ -82,8 +83,12 @@ class Body:
     @cached_property
     def picture_share(self) -> float:
         """How much of it images and curves cover, as they do a chart."""
-        covered = sum(box.clip(self.box).area for box in self.sheet.pictures if not _frames(box, self.box))
+        parts = [part for box in self.sheet.pictures if not (part := box.clip(self.box)).is_empty]
+        covered = sum(part.area for part in parts if not self._is_background(part))
         return covered / max(self.box.area, 1)
+
+    def _is_background(self, part: Box) -> bool:
+        return sum(line.box.clip(part).area for line in self.lines) > _MIN_BACKGROUND_TEXT * part.area
 
 
 def is_split(row: Sequence[Line]) -> bool:
@@ -101,13 +106,3 @@ def widest_gap(boxes: Sequence[Box], top: float, foot: float) -> float:
 
 def row_box(row: Sequence[Line]) -> Box:
     return Box.around(line.box for line in row)
-
-
-def row_pitch(rows: Sequence[Sequence[Line]]) -> float:
-    """The usual step from one row to the next; 0 for a single row."""
-    steps = [below[0].baseline - above[0].baseline for above, below in pairwise(rows)]
-    return median(steps) if steps else 0.0
-
-
-def _frames(picture: Box, box: Box) -> bool:
-    return picture.clip(box).area > 0.9 * box.area

@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 from harness.core.geometry import Box
+from harness.pdf.drawings import segments_to_rules
 from harness.pdf.labels import is_listing_title
 from harness.tables.locate.body import Body
 
@@ -23,6 +24,7 @@ _MAX_MARKS_PER_CELL = 0.5
 _HEADING = re.compile(r"(?:\w+ ){1,3}table", re.IGNORECASE)
 _MAX_HEADING_GAP = 4.0
 """In ems."""
+_MAX_PROSE_SHARE = 0.3
 _MIN_BARS = 3
 _MAX_CELL_WORDS = 4
 """In the median cell of a table that has only its alignment to show."""
@@ -38,6 +40,8 @@ def is_table(body: Body, *, strict: bool) -> bool:
     if (body.dividers and body.rules > 2) or (body.rules > 1 and _is_named(body)):
         return True
     if sum(bool(_EQUATION.search(line.text)) for line in body.lines) > _MAX_EQUATION_SHARE * len(body.lines):
+        return False
+    if sum(body.sheet.prose.issuperset(row) for row in body.rows) > _MAX_PROSE_SHARE * len(body.rows):
         return False
     numeric = body.numeric_share >= _MIN_NUMERIC_SHARE
     if not numeric and _is_front_matter(body):
@@ -91,7 +95,8 @@ def is_chart(body: Body) -> bool:
         return True
     if sum(line.box.area for line in body.lines) < _MIN_TEXT_COVER * box.area:
         return True
-    ticks = [rule.box for rule in drawing.rules if max(rule.box.width, rule.box.height) < 0.8 * body.size]
+    undashed = segments_to_rules((rule.box for rule in drawing.rules), body.size / 2)
+    ticks = [rule.box for rule in undashed if max(rule.box.width, rule.box.height) < 0.8 * body.size]
     if sum(map(box.holds_centre, (*drawing.shapes, *ticks))) > _MAX_MARKS_PER_CELL * len(body.lines):
         return True
     blank = [

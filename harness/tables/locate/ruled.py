@@ -144,11 +144,10 @@ def _parts_grids(band: Box, uprights: Sequence[Box], em: float) -> bool:
 
 
 def _holds_prose(band: Box, lines: Sequence[Line], sheet: Sheet) -> bool:
-    """A long cell looks like a paragraph, but has other cells beside it."""
+    """A long cell looks like a paragraph, but is in small print or has other cells beside it."""
     cells = [line.box for line in lines if line not in sheet.prose]
-    has_rows = sum(map(is_split, lines_to_rows(line for line in lines if line not in sheet.prose))) > 1
     for paragraph in sheet.paragraphs:
-        if has_rows and sheet.is_small_print(paragraph.lines[-1]):
+        if sheet.is_small_print(paragraph.lines[-1]):
             continue
         box = paragraph.box.clip(band)
         if box.height > 2 * sheet.em and box.width > 0:
