@@ -122,24 +122,22 @@ class _Layout:
         left = np.flatnonzero((self.x0 >= start - slack) & (self.x1 <= gutter.x + slack))
         right = np.flatnonzero((self.x0 >= gutter.x - slack) & (self.x1 <= stop + slack))
         across = (self.x0 < gutter.x) & (gutter.x < self.x1)
-        crossing = float(self.weight[across].sum())
-        weakness = (-1.0 if gutter.ruled else crossing, gutter.x0 - gutter.x1)
+        crossing = -1.0 if gutter.ruled else float(self.weight[across].sum())
         if not left.size or not right.size:
-            return (3, *weakness)
+            return (crossing, 2, gutter.x0 - gutter.x1)
         if gutter.ruled:
             return ()
         level = np.abs(self.y[left, None] - self.y[right]) <= _MAX_STAGGER * self.em
-        pairs = [(left[i], right[level[i].argmax()]) for i in np.flatnonzero(level.any(axis=1))]
-        if not pairs:
-            return (2, *weakness)
-        if len(pairs) < _MIN_SUPPORT * crossing:
-            return (1, crossing / len(pairs))
-        if self._is_within_heading(pairs, across, left, right) or self._follows_list_marks(pairs, left):
-            return (0, *weakness)
+        pairs = [(int(left[i]), int(right[level[i].argmax()])) for i in np.flatnonzero(level.any(axis=1))]
+        if not pairs or len(pairs) < _MIN_SUPPORT * crossing:
+            return (crossing, 1, gutter.x0 - gutter.x1)
         headed = any(self.heading[a] and self.heading[b] for a, b in pairs)
-        if not headed and self._is_within_cells(pairs, across, left, right, mostly_ruled):
-            return (0, *weakness)
-        return ()
+        inner = (
+            self._is_within_heading(pairs, across, left, right)
+            or self._follows_list_marks(pairs, left)
+            or (not headed and self._is_within_cells(pairs, across, left, right, mostly_ruled))
+        )
+        return (crossing, 0, gutter.x0 - gutter.x1) if inner else ()
 
     def _is_within_heading(
         self, pairs: Sequence[tuple[int, int]], across: np.ndarray, left: np.ndarray, right: np.ndarray

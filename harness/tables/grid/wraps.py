@@ -4,10 +4,12 @@ No one sign decides this, so each is given a weight, in log-odds, and the weight
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from math import tanh
 from statistics import fmean, median
 
 from harness.core.geometry import Box
@@ -16,42 +18,45 @@ from harness.tables.grid.ruling import Ruling
 from harness.tables.grid.text import is_number, open_brackets
 
 WEIGHTS = {
-    "prior": -1.2,
+    "prior": -1.0,
     # The wording.
-    "left_open": 3.1,
-    "starts_small": 2.4,
+    "left_open": 3.2,
+    "starts_small": 2.6,
     "both_small": 1.3,
-    "starts_bracket": 2.4,
+    "starts_bracket": 2.5,
     "starts_like_above": -0.6,
-    "both_values": -2.7,
-    "value_and_text": 0.0,
-    "ends_colon": -0.9,
+    "both_values": -2.4,
+    "value_and_text": 0.2,
+    "ends_colon": -1.0,
     # The type and its setting.
-    "would_have_fitted": -1.5,
+    "would_have_fitted": -1.7,
     "fills_column": -0.1,
     "style_changes": -2.9,
-    "outdented": -2.1,
-    "indented": 0.5,
-    "span_changes": -0.9,
+    "outdented": -2.2,
+    "indented": 0.4,
+    "span_changes": -1.0,
     # The spacing.
-    "tighter_than_rows": 1.8,
-    "as_far_as_rows": -1.7,
-    "looser_than_tightest": -2.8,
-    "wide_leading": -2.3,
-    "staggered": 2.5,
+    "tighter_than_rows": 1.5,
+    "as_far_as_rows": -1.2,
+    "looser_than_tightest": -1.7,
+    "wide_leading": -2.2,
+    "staggered": 2.4,
     # The rest of the two lines.
-    "values_beside": -2.6,
-    "line_is_sparse": 1.0,
-    "line_lacks_stub": 0.7,
-    "alone_off_stub": 0.9,
-    "line_adds_cells": -1.4,
+    "values_beside": -2.5,
+    "line_is_sparse": 0.9,
+    "line_lacks_stub": 0.6,
+    "alone_off_stub": 1.2,
+    "stub_starts_beside": -0.7,
+    "column_is_wordy": 0.5,
+    "line_adds_cells": -1.0,
     "line_is_heading": -0.7,
-    "neighbours_read_on": 1.5,
-    "neighbours_start_anew": -1.4,
+    "neighbours_read_on": 1.6,
+    "neighbours_start_anew": -0.9,
+    "neighbours_lean": 2.0,
     # Rules, and the order of drawing.
-    "rows_are_ruled": 2.3,
-    "ruled_beside": 1.7,
-    "drawn_before_neighbours": 6.2,
+    "rows_are_ruled": 1.6,
+    "ruled_beside": 1.5,
+    "drawn_before_neighbours": 6.1,
     "drawn_apart": -6.0,
 }
 
@@ -59,8 +64,10 @@ WEIGHTS = {
 _MAX_LEADING = 2.6  # of a double-spaced manuscript
 _USUAL_LEADING = 1.35
 _MIN_INDENT = 0.3
-_MAX_STAGGER = 0.8
+_MIN_LEADING = 0.8
+_MAX_STAGGERED_STEP = 1.6
 
+_MAX_LINES_BETWEEN = 3  # of other columns, that stand between two lines of one cell
 _SPACING_TOLERANCE = 0.07  # the share by which two steps between lines differ and still look alike
 _MIN_RULED_SHARE = 0.7  # of the lines that surely open a row, under a rule
 _LEFT_OPEN = re.compile(
@@ -119,7 +126,16 @@ class Body:
         self._ending_on: dict[int, list[Pair]] = {}
         for pair in self.pairs:
             self._ending_on.setdefault(pair.lower.phrase.line, []).append(pair)
-        self._tightest = min((p.step for p in stacked if p.step > 0.8 * self.em), default=self.em)
+        leadings = sorted(pair.step for pair in stacked if pair.step > _MIN_LEADING * self.em)
+        self._tightest = (
+            median(s for s in leadings if s < (1 + 2 * _SPACING_TOLERANCE) * leadings[0])
+            if leadings
+            else self.em
+        )
+        # Where a column has many more lines than the others, most of them wrap.
+        counts = Counter(entry.first for line in lines for entry in line)
+        fewest = sorted(counts.values())[len(counts) // 3]
+        self._wordy = {column: max(0.0, 1 - fewest / count) for column, count in counts.items()}
         self._fullest = max(map(len, lines))
         steps = [pair.step for pair in stacked if pair.both_values]
         self._row_step = sorted(steps)[len(steps) // 4] if len(steps) > 1 else self._loose_step(stacked)
@@ -155,22 +171,43 @@ class Body:
         lower = pair.lower.phrase
         return any(
             entry.first > pair.upper.last and entry.phrase.order[0] > lower.order[0]
-            for number in range(pair.upper.phrase.line - 3, lower.line)
+            for number in range(pair.upper.phrase.line - _MAX_LINES_BETWEEN, lower.line)
             for entry in self.lines.get(number, ())
         )
 
     def odds(self, pair: Pair) -> float:
         """The log-odds that the two entries are lines of one cell."""
-        return sum(WEIGHTS[name] * value for name, value in self.signs(pair).items())
+        return _weigh(self.signs(pair))
 
     def signs(self, pair: Pair) -> dict[str, float]:
+        """Its own, and how the other columns look at the same height, each judged by its own."""
+        height = pair.upper.phrase.baseline + pair.step / 2
+        lines = range(pair.upper.phrase.line + 1, pair.lower.phrase.line + _MAX_LINES_BETWEEN)
+        leanings = [
+            tanh(self._own_odds[other] / 2)
+            for number in lines
+            for other in self._ending_on.get(number, ())
+            if other is not pair and other.upper.phrase.baseline < height + self.em / 5
+            if other.lower.phrase.baseline > height - self.em / 5
+        ]
+        return self._own_signs[pair] | {"neighbours_lean": sum(leanings) / (len(leanings) + 1)}
+
+    @cached_property
+    def _own_signs(self) -> dict[Pair, dict[str, float]]:
         return {
-            "prior": 1,
-            **_wording(pair),
-            **self._setting(pair),
-            **self._spacing(pair),
-            **self._company(pair),
+            pair: {
+                "prior": 1,
+                **_wording(pair),
+                **self._setting(pair),
+                **self._spacing(pair),
+                **self._company(pair),
+            }
+            for pair in self.pairs
         }
+
+    @cached_property
+    def _own_odds(self) -> dict[Pair, float]:
+        return {pair: _weigh(signs) for pair, signs in self._own_signs.items()}
 
     def _setting(self, pair: Pair) -> dict[str, float]:
         upper, lower, em = pair.upper, pair.lower, self.em
@@ -198,7 +235,8 @@ class Body:
             "as_far_as_rows": rows is not None and not tighter,
             "looser_than_tightest": min(1, max(0, step / self._tightest - 1 - _SPACING_TOLERANCE / 2) * 6),
             "wide_leading": min(2, max(0, step / self.em - _USUAL_LEADING) * 3),
-            "staggered": step < 1.6 * self.em and any(len(self.lines.get(number, ())) for number in between),
+            "staggered": step < _MAX_STAGGERED_STEP * self.em
+            and any(len(self.lines.get(number, ())) for number in between),
         }
 
     def _company(self, pair: Pair) -> dict[str, float]:
@@ -210,6 +248,8 @@ class Body:
             "values_beside": any(other.both_values for other in beside),
             "line_is_sparse": 1 - len(line) / self._fullest,
             "line_lacks_stub": line[0].first > 0,
+            "stub_starts_beside": line[0].first == 0 and pair.lower.first > 0 and line[0].text[0].isupper(),
+            "column_is_wordy": self._wordy[pair.lower.first],
             "alone_off_stub": len(line) == 1 and line[0].first > 0 and len(above) > 1,
             "line_adds_cells": any(entry.first not in filled for entry in line),
             "line_is_heading": len(line) == 1 and line[0].first == 0 and line[0].text[0].isupper(),
@@ -220,6 +260,10 @@ class Body:
             "drawn_before_neighbours": self.drawn_by_cell and self._drawn_before_neighbours(pair),
             "drawn_apart": self.drawn_by_cell and not pair.drawn_in_turn,
         }
+
+
+def _weigh(signs: dict[str, float]) -> float:
+    return sum(WEIGHTS[name] * value for name, value in signs.items())
 
 
 def _wording(pair: Pair) -> dict[str, float]:

@@ -1,0 +1,40 @@
+"""What the benchmarks of readers share: the tables of a folder of papers, as the text layer gives them."""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from harness.core.table import Table
+from harness.core.task import NoStore
+from harness.corpus.load import CorpusSettings, Entry, load_corpus
+from harness.pdf.document import Pdf
+from harness.tables.grid import Reading
+from harness.tables.locate import locate_tables
+from harness.tables.readers import reading_to_table
+from harness.tables.textlayer import read_text_layer
+
+
+@dataclass(frozen=True)
+class Paper:
+    entry: Entry
+    pdf: Pdf
+    tables: list[Table]
+    readings: list[Reading]
+
+
+def parser(description: str) -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    made.add_argument("data", help="a folder of PDFs, or a manifest")
+    made.add_argument("--every", type=int, default=1, help="take every Nth document only")
+    return made
+
+
+def read_papers(options: argparse.Namespace) -> Iterator[Paper]:
+    entries = load_corpus(CorpusSettings(path=options.data)).entries
+    for entry in sorted(entries, key=lambda entry: entry.document.path)[options.every - 1 :: options.every]:
+        document = entry.document
+        with Pdf(document.path) as pdf:
+            located = locate_tables(pdf, document, "tight", NoStore(), lambda: None)
+            readings = [read_text_layer(pdf, one, NoStore()) for one in located]
+            tables = [reading_to_table(document, *pair) for pair in zip(located, readings, strict=True)]
+            yield Paper(entry, pdf, tables, readings)
