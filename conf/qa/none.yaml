@@ -1,1 +1,4 @@
 enabled: false
+model:
+  provider: local
+  id: none

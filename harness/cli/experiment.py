@@ -77,9 +77,10 @@ def main(argv: list[str]) -> int:
             composer.hydra.show_cfg("config", composer.overrides, args.cfg, None, args.resolve)
         return DONE
     job = _Job(composer.folders)
-    if args.multirun or composer.hydra.get_mode("config", composer.overrides) == RunMode.MULTIRUN:
+    config = None if args.multirun else _single_run(composer)
+    if config is None:
         return _sweep(composer, job)
-    make_plan(plain(composer.compose(composer.overrides)), job.folders, job.corpora)
+    make_plan(plain(config), job.folders, job.corpora)
     ended = composer.hydra.run("config", job, composer.overrides)
     assert ended.hydra_cfg
     folder = Path(ended.hydra_cfg.hydra.runtime.output_dir)
@@ -87,6 +88,17 @@ def main(argv: list[str]) -> int:
     if forecast:
         terminal.show(forecast_sections({"": forecast}))
     return DONE if job.complete and not (forecast and forecast.failures) else INCOMPLETE
+
+
+def _single_run(composer: Composer) -> DictConfig | None:
+    """None for an experiment that is a sweep, which needs no `-m`."""
+    try:
+        config = composer.compose(composer.overrides)
+    except InputError:
+        if composer.hydra.get_mode("config", composer.overrides) == RunMode.MULTIRUN:
+            return None
+        raise
+    return None if config.hydra.mode == RunMode.MULTIRUN else config
 
 
 def _sweep(composer: Composer, job: _Job) -> int:

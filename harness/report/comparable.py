@@ -64,6 +64,8 @@ def differing_settings(runs: Sequence[Run]) -> list[dict[str, str]]:
     def implied(key: str) -> bool:
         if key.startswith("qa.model.") and all(flat.get(key) == flat.get(key[3:]) for flat in known):
             return True
+        if key == "qa.enabled":
+            return True
         named = (name for group, name in _GROUPS.items() if key.startswith(group) and key != name)
         return key not in typed and any(name in differ for name in named)
 
