@@ -66,7 +66,7 @@ class CaptionSearch:
 
         def reach(box: Box, blob: Blob) -> float:
             if self._bleeds(blob.box) or (
-                not blob.is_art and blob.box.y1 <= box.y0 and self._is_text(blob.box)
+                not blob.is_art and blob.box.y1 <= box.y0 and self._is_text(blob.box, box)
             ):
                 return -1
             if blob.is_art and not self._in_margin(blob.box):
@@ -152,22 +152,14 @@ class CaptionSearch:
         cuts = [self.area.y0, *cuts, self.area.y1]
         return self.area._replace(y0=cuts[index], y1=cuts[index + 1])
 
-    def _is_text(self, box: Box) -> bool:
+    def _is_text(self, box: Box, figure: Box) -> bool:
         """Whether a blob is in a row of the body's own type, as a heading or a numbered equation is."""
         sheet = self.sheet
-        row = [
-            line
-            for line in sheet.lines_in(box.grow(sheet.body.measure / 2, 0))
-            if not sheet.is_small_print(line)
-        ]
-        return any(
-            _EQUATION_NUMBER.fullmatch(line.text)
-            or (
-                line.box.overlap_x(box) > 0
-                and len(line.text) > 3
-                and any(abs(line.box.x0 - x) < 1 for x in sheet.body.margins)
-            )
-            for line in row
+        column = box._replace(x0=figure.x0, x1=max(figure.x1, figure.mid_x + sheet.body.measure / 2))
+        row = [line for line in sheet.lines_in(column) if not sheet.is_small_print(line)]
+        flush = [line for line in row if any(abs(line.box.x0 - x) < 1 for x in sheet.body.margins)]
+        return any(_EQUATION_NUMBER.fullmatch(line.text) for line in row[-1:]) or any(
+            len(line.text) > 3 for line in flush
         )
 
     def _in_margin(self, box: Box) -> bool:

@@ -78,7 +78,10 @@ def _inline(page: Page, image: EmbeddedImage) -> Any:
     shown = {place.bbox for place in image.places if place.page_num == page.number}
     for block in page.native.get_text("dict", flags=flags, clip=pymupdf.INFINITE_RECT())["blocks"]:
         if block["type"] == 1 and transform(block["bbox"], page.native.rotation_matrix).rounded() in shown:
-            return pymupdf.Pixmap(block["image"])
+            pixmap = pymupdf.Pixmap(block["image"])
+            if not block["colorspace"]:
+                pixmap.invert_irect()  # a stencil comes with its ink white
+            return pixmap
     raise ValueError("it is part of a pattern or a font")
 
 

@@ -113,7 +113,9 @@ def _same_width(a: Body, b: Body) -> bool:
 
 
 def _same_columns(a: Body, b: Body) -> bool:
-    if not _same_width(a, b) or not a.alleys or not b.alleys:
+    # With no rule to its end, a body is only as wide as its text.
+    ragged = min(a.rules, b.rules) < 2 and min(a.box.width, b.box.width) > 0.7 * max(a.box.width, b.box.width)
+    if not (ragged or _same_width(a, b)) or not a.alleys or not b.alleys:
         return False
     shift = b.box.x0 - a.box.x0
     fewer, more = sorted(([(x0 + shift, x1 + shift) for x0, x1 in a.alleys], b.alleys), key=len)

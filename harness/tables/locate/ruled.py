@@ -34,6 +34,7 @@ def ruled_bodies(sheet: Sheet) -> list[Body]:
     bodies = []
     for edges in _equal_widths(_level_edges(sheet, uprights), sheet.em):
         for stack in _stacks(edges, sheet, uprights):
+            stack = _trimmed(_trimmed(stack, sheet, uprights)[::-1], sheet, uprights)
             box = _with_open_ends(Box.around(stack), uprights, sheet.em)
             bodies.append(Body(sheet, box, len({round(edge.mid_y / 3) for edge in stack})))
     return bodies
@@ -86,6 +87,15 @@ def _stacks(edges: Sequence[Box], sheet: Sheet, uprights: Sequence[Box]) -> Iter
             stack = []
         stack.append(edge)
     yield stack
+
+
+def _trimmed(stack: list[Box], sheet: Sheet, uprights: Sequence[Box]) -> list[Box]:
+    """Less a first rule that only blank paper follows: it is the page's, not the table's."""
+    if len(stack) < 3:
+        return stack
+    band = Box.around(stack[:2])
+    blank = band.height > sheet.em and not sheet.lines_in(band) and not _is_boxed(band, sheet, uprights)
+    return stack[1:] if blank else stack
 
 
 def _walls(band: Box, uprights: Sequence[Box], em: float) -> list[Box]:

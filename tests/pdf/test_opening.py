@@ -1,0 +1,115 @@
+"""Files as people bring them."""
+
+import struct
+import zlib
+
+import pymupdf
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from harness.core.errors import DocumentError
+from harness.pdf import opening
+from harness.pdf.document import Pdf
+from tests.pages import Paper, image_bytes
+
+
+def pdf_bytes(pages=1, **options):
+    paper = Paper()
+    paper.text(50, 50, "newt")
+    for _ in range(pages - 1):
+        paper.new_page()
+    return paper.native.tobytes(no_new_id=True, **options)
+
+
+def png_claiming(width, height):
+    data = image_bytes(Image.new("1", (1, 1)))
+    header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
+    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+
+
+WHOLE = pdf_bytes(3)
+LOCKED = {"encryption": pymupdf.PDF_ENCRYPT_AES_256, "owner_pw": "owner", "permissions": 0}
+READABLE = {
+    "owner-locked": pdf_bytes(**LOCKED),
+    "junk before": b"\r\n\r\n" + WHOLE,
+    "junk after": WHOLE + b"\0" * 2000 + b"<html></html>",
+    "wrong offsets": WHOLE.replace(b"startxref\n", b"startxref\n1"),
+}
+UNREADABLE = {
+    "is empty": b"",
+    "is truncated": WHOLE[: len(WHOLE) * 3 // 4],
+    "is protected by a password": pdf_bytes(**LOCKED, user_pw="user"),
+    "is a web page": b"\n<!DOCTYPE html><html><body>Sign in</body></html>",
+    "is not a PDF": b"PK\x03\x04 a word processor's file",
+    "is damaged": b"%PDF-1.7\nnothing\n%%EOF\n",
+    "is a damaged image": image_bytes(Image.effect_noise((64, 64), 50))[:2000],
+    "has more pixels than the limit": png_claiming(13000, 13000),
+    "has more pixels than the limit of": png_claiming(100000, 100000),
+}
+
+
+@pytest.mark.parametrize("form", READABLE)
+def test_ordinary_files_read_like_clean_ones(tmp_path, form):
+    path = tmp_path / "Müller, étude 2.PDF"
+    path.write_bytes(READABLE[form])
+    with Pdf(path) as pdf:
+        assert [word.text for word in pdf.page(1).words] == ["newt"]
+
+
+@pytest.mark.parametrize("cause", UNREADABLE)
+def test_a_bad_file_is_refused_by_name_and_cause(tmp_path, cause, capfd):
+    path = tmp_path / "bad.pdf"
+    path.write_bytes(UNREADABLE[cause])
+    with pytest.raises(DocumentError, match=f"^bad.pdf {cause}"):
+        Pdf(path)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_missing_file_and_a_missing_page(tmp_path):
+    with pytest.raises(DocumentError, match="cannot be read"):
+        Pdf(tmp_path / "gone.pdf")
+    with Pdf(Paper().save(tmp_path / "one.pdf")) as pdf, pytest.raises(DocumentError, match="1 to 1"):
+        pdf.page(2)
+
+
+def test_too_many_pages(tmp_path):
+    path = tmp_path / "long.pdf"
+    native, count = Paper().native, opening.MAX_PAGES + 1
+    tree = int(native.xref_get_key(native.pdf_catalog(), "Pages")[1].split()[0])
+    native.update_object(tree, f"<</Type/Pages/Count {count}/Kids[{f'{native[0].xref} 0 R ' * count}]>>")
+    native.save(path)
+    with pytest.raises(DocumentError, match="5,001 pages; the limit is 5,000"):
+        Pdf(path)
+
+
+def test_too_many_bytes(tmp_path):
+    path = tmp_path / "large.pdf"
+    with path.open("wb") as file:
+        file.truncate(opening.MAX_FILE_BYTES + 2**20)
+    with pytest.raises(DocumentError, match="1,025 MiB; the limit is 1,024 MiB"):
+        Pdf(path)
+
+
+@pytest.mark.parametrize(("format", "mode"), [("PNG", "RGBA"), ("JPEG", "CMYK"), ("TIFF", "L")])
+def test_a_page_image_has_a_point_for_each_pixel(tmp_path, format, mode):
+    path = tmp_path / "page"
+    Image.new("RGB", (120, 90), "black").convert(mode).save(path, format, dpi=(300, 300))
+    with Pdf(path) as pdf:
+        page = pdf.page(1)
+        assert page.box == (0, 0, 120, 90)
+        assert page.render(page.box, 72).max() < 50
+
+
+@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(0, len(WHOLE) - 1))
+def test_a_file_cut_anywhere_is_refused_or_whole(tmp_path, length):
+    path = tmp_path / f"{length}.pdf"
+    path.write_bytes(WHOLE[:length])
+    try:
+        pdf = Pdf(path)
+    except DocumentError:
+        return
+    with pdf:
+        assert (len(pdf), len(pdf.page(1).words)) == (3, 1)
