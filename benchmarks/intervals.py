@@ -16,7 +16,7 @@ class Rates(NamedTuple):
 
 
 def sweep(rng, documents, runs):
-    """Equal runs on one corpus: 1 to 8 tables a paper, hard and easy papers, and some tables lost outright."""
+    """Equal runs on one corpus: 1 to 8 tables a paper, hard and easy papers, and some tables lost."""
     owner = np.repeat(np.arange(documents), rng.integers(1, 9, documents))
     ease = rng.beta(6, 1.2, documents)[owner]
     results = []
@@ -41,9 +41,8 @@ def simulate(documents, trials, runs):
 
 
 if __name__ == "__main__":
-    print(
-        "| Documents | Runs | Scores covered | Differences covered | Any false finding |\n|---|---|---|---|---|"
-    )
+    print("| Documents | Runs | Scores covered | Differences covered | Any false finding |")
+    print("|---|---|---|---|---|")
     for documents, runs in ((6, 2), (10, 2), (20, 4), (57, 4)):
         print(
             f"| {documents} | {runs} | "

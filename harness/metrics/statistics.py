@@ -63,9 +63,8 @@ def paired_p(a: Parts, b: Parts, seed: int) -> float:
     def gaps(swapped: NDArray[np.int64]) -> NDArray[np.float64]:
         first, second = total_a + swapped @ swap, total_b - swapped @ swap
         with np.errstate(invalid="ignore", divide="ignore"):
-            apart: Parts = np.nan_to_num(
-                np.abs(first[:, 0] / first[:, 1] - second[:, 0] / second[:, 1]), nan=np.inf
-            )
+            apart: Parts = np.abs(first[:, 0] / first[:, 1] - second[:, 0] / second[:, 1])
+        return np.where(np.isnan(apart), np.inf, apart)
 
     seen = gaps(np.zeros((1, count), np.int64))[0] - _TIE
     if 2**count <= _PERMUTATIONS:

@@ -106,7 +106,7 @@ def _limits(run: Report, rules: GateRules) -> Iterator[Check]:
 
 
 def _gated(run: Report, baseline: Report, rules: GateRules) -> list[Metric]:
-    """By default every main measure against truth. Tolerances name the measures instead, beside the headline."""
+    """Every main measure against truth; or, given tolerances, the headline and those that they name."""
 
     def wanted(metric: Metric) -> bool:
         if rules.tolerances:

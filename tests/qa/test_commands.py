@@ -31,8 +31,8 @@ def database(tmp_path):
     with closing(sqlite3.connect(tmp_path / "debug.db")) as db, db:
         db.execute("create table papers (item_key, short_name, pdf_path)")
         db.execute("insert into papers values ('ABCD1234', '../soil', 'C:\\Papers\\Soil.pdf')")
-        columns = "item_key, table_index, page_num, caption, headers_json, rows_json, bbox, fill_rate, artifact_type"
-        db.execute(f"create table extracted_tables ({columns})")
+        columns = "item_key, table_index, page_num, caption, headers_json, rows_json, bbox, fill_rate"
+        db.execute(f"create table extracted_tables ({columns}, artifact_type)")
         for index, artifact in enumerate([None, "abstract"]):
             cells = json.dumps(grid(0)[0]), json.dumps(grid(0)[1:])
             row = ("ABCD1234", index, 1, "Table 1. Harvest", *cells, "[72, 96, 360, 192]", 0.9, artifact)

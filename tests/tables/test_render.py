@@ -1,4 +1,5 @@
 import io
+from itertools import pairwise
 
 import numpy as np
 import pymupdf
@@ -80,7 +81,7 @@ def test_strips_cover_the_crop_from_top_to_bottom(width, height, overlap, mode):
         for part, _ in plan_strips(box, RenderSettings(strips=mode, overlap_frac=overlap), STANDARD, blank)
     ]
     assert Box.around(parts) == pytest.approx(box)
-    assert all(a.y0 < b.y0 <= a.y1 + 1e-6 for a, b in zip(parts, parts[1:], strict=False))
+    assert all(a.y0 < b.y0 <= a.y1 + 1e-6 for a, b in pairwise(parts))
 
 
 def test_more_than_twenty_images_are_each_kept_to_2000_pixels(pdf):

@@ -1,0 +1,49 @@
+import pytest
+import yaml
+
+from harness.cli import main
+from tests.papers import read, start_harness, write_corpus
+
+
+@pytest.fixture
+def sweep(tmp_path):
+    def run(*arguments):
+        common = [
+            write_corpus(tmp_path / "papers"),
+            "qa=none",
+            "workers=1",
+            f"cache.dir={tmp_path / 'cache'}",
+        ]
+        process = start_harness("-m", *common, f"hydra.sweep.dir={tmp_path / 'sweep'}", *arguments)
+        output, _ = process.communicate()
+        assert process.returncode == 0, output
+        return read(tmp_path / "sweep", "sweep.json")
+
+    return run
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+def test_a_launcher_runs_the_jobs_and_they_are_compared(sweep, launcher):
+    runs = sweep(f"hydra/launcher={launcher}", "extractor=textlayer", "crop=tight,caption")["runs"]
+    assert [(run["settings"], run["summary"]["grits_content"]) for run in runs] == [
+        ({"crop": "tight"}, 1),
+        ({"crop": "caption"}, 1),
+    ]
+
+
+def test_optuna_searches_on_the_runs_objective(sweep, tmp_path):
+    search = [
+        "hydra/sweeper=optuna",
+        "hydra/sweeper/sampler=grid",
+        "hydra.sweeper.n_trials=2",
+        "hydra.sweeper.n_jobs=1",
+    ]
+    assert len(sweep(*search, "render.dpi=choice(36,200)")["runs"]) == 2
+    found = yaml.safe_load(read(tmp_path / "sweep", "optimization_results.yaml"))
+    assert (found["best_params"], found["best_value"]) == ({"render.dpi": 200}, 1)
+
+
+def test_a_missing_extra_names_its_install_line(monkeypatch, capsys):
+    monkeypatch.setattr("harness.cli.composing.find_spec", lambda name: None)
+    assert main(["-m", "hydra/launcher=joblib", "seed=1,2"]) == 2
+    assert 'pip install ".[joblib]"' in capsys.readouterr().err

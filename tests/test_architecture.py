@@ -1,0 +1,70 @@
+import ast
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import harness
+from tests.papers import read, write_corpus
+
+ROOMS = "cli server run report layout qa figures tables corpus models ocr pdf metrics core".split()  # noqa: SIM905
+ONLY_IN = {
+    "pymupdf": "pdf",
+    "hydra": "cli",
+    "omegaconf": "cli",
+    "rich": "cli",
+    "anthropic": "models",
+    "openai": "models",
+}
+PACKAGE = Path(harness.__file__).parent
+
+
+def imports():
+    for path in PACKAGE.glob("*/**/*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            for name in [node.module] if isinstance(node, ast.ImportFrom) else names:
+                yield path.relative_to(PACKAGE), name.split(".")
+
+
+def test_imports_point_down_and_each_library_stays_in_its_room():
+    for path, (top, *rest) in imports():
+        room = path.parts[0]
+        assert ONLY_IN.get(top, room) == room, path
+        if top == "harness" and rest:
+            assert ROOMS.index(rest[0]) >= ROOMS.index(room), path
+
+
+WATCH = """
+import os, sys
+
+def watch(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto"):
+        note(f"network {event}")
+    if event == "import" and arguments[0] in ("onnxruntime", "anthropic", "openai"):
+        note(f"{arguments[0]} {os.environ.get('ORT_DISABLE_TELEMETRY')}")
+
+def note(line):
+    with open(os.environ["WATCH_LOG"], "a") as log:
+        print(line, file=log)
+
+sys.addaudithook(watch)
+"""
+
+
+def test_a_free_run_opens_no_connection_and_switches_telemetry_off_first(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(WATCH)
+    watched = {"PYTHONPATH": str(tmp_path), "WATCH_LOG": str(tmp_path / "log"), "ANTHROPIC_API_KEY": "dummy"}
+    environment = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"} | watched
+    command = [
+        sys.executable,
+        "-m",
+        "harness",
+        write_corpus(tmp_path / "papers"),
+        "cache.mode=off",
+        "workers=1",
+    ]
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True)
+    assert set(read(tmp_path, "log").splitlines()) == {"onnxruntime 1"}
+    (report,) = tmp_path.glob("outputs/*/*/report.json")
+    assert read(report.parent)["summary"]["grits_content"] == 1
