@@ -18,7 +18,7 @@ from omegaconf import DictConfig, OmegaConf
 from harness.cli import DONE, INCOMPLETE, terminal
 from harness.cli.compare_command import compare
 from harness.cli.composing import Composer, plain
-from harness.cli.job import execute, make_plan
+from harness.cli.job import Plan, execute, make_plan
 from harness.cli.settings import read_settings
 from harness.core.errors import HarnessError, InputError
 from harness.core.records import RunRecord
@@ -104,7 +104,16 @@ def _single_run(composer: Composer) -> DictConfig | None:
 def _sweep(composer: Composer, job: _Job) -> int:
     overrides = [*composer.overrides, "hydra.mode=MULTIRUN"]
     config = composer.compose(overrides, RunMode.MULTIRUN)
-    _check_jobs(composer, config, job)
+    plan = _check_jobs(composer, config, job)
+    # Optuna minimises unless it is told, and would find the worst setting.
+    if "direction" in config.hydra.sweeper and not any("hydra.sweeper.direction=" in o for o in overrides):
+        lower = {
+            "cost_usd",
+            *(metric.name for metric in plan.task.info().metrics if metric.better == "lower"),
+        }
+        overrides.append(
+            f"hydra.sweeper.direction={'minimize' if plan.settings.objective in lower else 'maximize'}"
+        )
     folder = Path(config.hydra.sweep.dir).resolve()
     # Pinned, or each job in another process would read the clock for itself.
     pinned = str(folder.as_posix()).replace("'", "\\'")
@@ -140,21 +149,21 @@ def _job_order(folder: Path) -> tuple[int, str]:
     return len(folder.name), folder.name
 
 
-def _check_jobs(composer: Composer, config: DictConfig, job: _Job) -> None:
+def _check_jobs(composer: Composer, config: DictConfig, job: _Job) -> Plan:
     """Bad settings in any job stop the sweep before it spends. Bad input that spares some jobs does not."""
-    faults, count = [], 0
+    faults, plan = [], None
     for overrides in _jobs(composer, config):
-        count += 1
         resolved = plain(composer.compose(overrides))
         read_settings(resolved, job.folders)
         try:
-            make_plan(resolved, job.folders, job.corpora)
+            plan = make_plan(resolved, job.folders, job.corpora)
         except InputError as error:
             faults.append(error)
-    if faults and len(faults) == count:
+    if plan is None:
         raise faults[0]
     for fault in dict.fromkeys(map(str, faults)):
         terminal.warn(f"A job of the sweep will fail: {fault}")
+    return plan
 
 
 def _jobs(composer: Composer, config: DictConfig) -> Iterator[list[str]]:

@@ -51,7 +51,8 @@ def verify_verdict(table: Table, verdict: Mapping[str, Any]) -> Result:
                 odd.append(f"{seen!r} and {written!r} at row {place[0]}, column {place[1]} do not differ")
             else:
                 errors[place] = {"row": place[0], "col": place[1], "visual": seen, "extracted": written}
-    shape = verdict.get("visual_rows"), verdict.get("visual_cols")
+    rows, cols = (verdict.get(key) for key in ("visual_rows", "visual_cols"))
+    shape = rows if type(rows) is int else None, cols if type(cols) is int else None
     result = _result(table, shape, [_text(line) for line in structural], list(errors.values()))
     if matches and not result["matches"]:
         odd.append("it says that the table matches, but lists errors")

@@ -79,7 +79,7 @@ class ExtractorReader(_AsksNoModel):
         yield from ()
         tables = []
         for table in self.extractor.extract(document):
-            tables.append(_checked(table, document))
+            tables.append(checked_table(table, document))
             context.pulse()
         made = table_ids(document.id, [(table.caption, table.page_num or 0) for table in tables])
         taken: set[str] = set()
@@ -93,7 +93,7 @@ class ExtractorReader(_AsksNoModel):
         return extracted
 
 
-def _checked(table: object, document: Document) -> Table:
+def checked_table(table: object, document: Document) -> Table:
     if not isinstance(table, Table):
         raise DocumentError(f"the extractor gave a {type(table).__name__}, and not a harness.core.Table")
     if any(isinstance(row, str) for row in (table.headers, *table.rows)):
