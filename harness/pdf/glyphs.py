@@ -26,7 +26,7 @@ from harness.pdf.shapes import (
 
 Render = Callable[[Box, float], Pixels]
 
-_WORD_OR_NUMBER = re.compile(r"[A-Za-z][a-z]{3}|[A-Z]{4}|\d[.,]\d|\d{3}")
+_WORD_OR_NUMBER = re.compile(r"[A-Za-z][a-z]{3}|[A-Z]{4}|\d[.,]\d|(\d)(?!\1)\d\d")
 _LAST_BORROWED_CODE = 0x2FF
 """A symbol font without a true map takes the names of Latin characters, which end here."""
 _SAMPLES = 3  # of each glyph, since a neighbour may lean into one
@@ -145,8 +145,14 @@ def _shape(sighting: _Sighting, render: Render) -> Shape | None:
     ground = np.median(grey)
     if grey.max() - ground > ground - grey.min():
         grey = 255 - grey
-    ink = (grey.max(axis=1, keepdims=True) - grey)[:, margin:-margin]
-    grey = 255 - ink * (255 / max(float(ink.max()), 255 - INK))
-    rows = (grey <= INK).any(axis=1)
+    ink = grey.max(axis=1, keepdims=True) - grey
+    grey = 255 - np.minimum(255, ink * (255 / max(float(ink[:, margin:-margin].max()), 255 - INK)))
+    rows = (grey[:, margin:-margin] <= INK).any(axis=1)
     grey[np.logical_and.accumulate(rows) | np.logical_and.accumulate(rows[::-1])[::-1]] = 255
+    # A neighbour on the line may lean in, but most of its ink lies outside.
+    inked = (grey <= INK).any(axis=0)
+    for start, stop in np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2):
+        if not margin <= (start + stop) / 2 <= len(inked) - margin:
+            grey[:, start:stop] = 255
+    grey = grey[:, margin:-margin]
     return pixels_to_shape(grey.astype(np.uint8))

@@ -21,7 +21,6 @@ _LONE_WEIGHT = 0.25  # of a phrase that has its line to itself, and may well be 
 _MAX_STAGGER = 0.8  # between the baselines of cells that stand side by side
 _MIN_UNHEADED_GAP = 1.2  # between columns that share one header
 _MIN_FIGURES_GAP = 0.7  # the same between figures
-_MIN_EMPTY_COLUMN_GAP = 2.0  # beside a column that has only a header
 _ALIGNED = 0.12
 _MIN_STRETCH = 0.08  # beyond the usual space, in a gap that may part two cells
 
@@ -133,20 +132,25 @@ class _Layout:
             return (crossing, 1, gutter.x0 - gutter.x1)
         headed = any(self.heading[a] and self.heading[b] for a, b in pairs)
         inner = (
-            self._is_within_heading(pairs, across, left, right)
+            self._is_within_heading(pairs, across, left, right, mostly_ruled)
             or self._follows_list_marks(pairs, left)
             or (not headed and self._is_within_cells(pairs, across, left, right, mostly_ruled))
         )
         return (crossing, 0, gutter.x0 - gutter.x1) if inner else ()
 
     def _is_within_heading(
-        self, pairs: Sequence[tuple[int, int]], across: np.ndarray, left: np.ndarray, right: np.ndarray
+        self,
+        pairs: Sequence[tuple[int, int]],
+        across: np.ndarray,
+        left: np.ndarray,
+        right: np.ndarray,
+        mostly_ruled: bool,
     ) -> bool:
         """Whether the gap is a wide space in a header, with nothing in the body on one side of it."""
         if not (self.heading[left].all() or self.heading[right].all()) or self.heading.all():
             return False
         gap = min(self.x0[b] - self.x1[a] for a, b in pairs)
-        return bool((across & self.heading).any() or gap < _MIN_EMPTY_COLUMN_GAP * self.em)
+        return bool(mostly_ruled or (across & self.heading).any() or gap < _MIN_FIGURES_GAP * self.em)
 
     def _is_within_cells(
         self,

@@ -11,30 +11,36 @@ _MAX_LINES = 12
 _MAX_NAME_WORDS = 8  # on one line of a column's name
 _MIN_FULL_COVER = 0.93  # of the table's width, under a rule that closes the header
 _MIN_DATA_SHARE = 0.5  # of a line's phrases after the first, that are figures
-_MAX_LEADING = 1.3  # in ems, between the lines of one header cell
+_MAX_WRAPS = 4
+
+# In ems.
+_MAX_LEADING = 1.35  # between the lines of one header cell
+_MIN_ROW_GAP = 0.25  # beyond that, between rows
+_MAX_STUB_INDENT = 2
 
 
 def header_depth(lines: Sequence[Line], ruling: Ruling) -> int:
     """At least one. A rule decides where there is one, unless the line above it heads groups of columns."""
     extent = Box.around(phrase.box for line in lines for phrase in line)
+    stub_edge = _stub_edge(lines)
     depths = range(1, min(len(lines), _MAX_LINES + 1))
     closed = [depth for depth in depths if _is_closed(lines[depth - 1], lines[depth], ruling, extent)]
-    data = [depth for depth in depths if _is_data(lines[depth], extent)]
+    data = [depth for depth in depths if _is_data(lines[depth], stub_edge)]
     if not closed or sum(depth < closed[0] for depth in data) > 1:
-        return _unruled_depth(lines, data[0] if data else 1, extent)
+        return _unruled_depth(lines, data[0] if data else 1, stub_edge)
     depth = next(
-        (at for at, end in pairwise(closed) if not _heads_groups(lines[:at], lines[at:end], extent)),
+        (at for at, end in pairwise(closed) if not _heads_groups(lines[:at], lines[at:end], stub_edge)),
         closed[-1],
     )
     # The lowest tier of names may have no rule under it.
     below = lines[depth]
     if (
-        not _has_stub(below, extent)
+        below[0].box.x0 > stub_edge
         and len(below) > _breadth(lines[:depth])
         and not any(p.is_value for p in below)
     ):
         return max(
-            depth + 1, _unruled_depth(lines, next((at for at in data if at > depth), 0), extent, depth)
+            depth + 1, _unruled_depth(lines, next((at for at in data if at > depth), 0), stub_edge, depth)
         )
     return depth
 
@@ -52,45 +58,63 @@ def _is_closed(above: Line, below: Line, ruling: Ruling, extent: Box) -> bool:
     return ruling.cover(above[0].box.mid_y, below[0].box.mid_y, extent) >= _MIN_FULL_COVER
 
 
-def _has_stub(line: Line, extent: Box) -> bool:
-    return line[0].box.x0 - extent.x0 <= 2 * line[0].size
+def _stub_edge(lines: Sequence[Line]) -> float:
+    """A line that starts left of this has a cell in the first column, whether flush, indented or centred."""
+    leftmost = min((line[0] for line in lines if len(line) > 1), key=lambda p: p.box.x0, default=lines[0][0])
+    return max(leftmost.box.mid_x, leftmost.box.x0 + _MAX_STUB_INDENT * leftmost.size)
 
 
-def _is_data(line: Line, extent: Box) -> bool:
+def _past_stub(lines: Sequence[Line], stub_edge: float) -> list[Line]:
+    return [line[1:] if line[0].box.x0 <= stub_edge else line for line in lines]
+
+
+def _is_data(line: Line, stub_edge: float) -> bool:
     figures = sum(phrase.is_value and phrase.text[0] not in "(%[" for phrase in line[1:])
-    return _has_stub(line, extent) and figures > 0 and figures >= _MIN_DATA_SHARE * (len(line) - 1)
+    return line[0].box.x0 <= stub_edge and figures > 0 and figures >= _MIN_DATA_SHARE * (len(line) - 1)
 
 
-def _heads_groups(upper: Sequence[Line], lower: Sequence[Line], extent: Box) -> bool:
+def _heads_groups(upper: Sequence[Line], lower: Sequence[Line], stub_edge: float) -> bool:
     """Whether the band under a rule is a further tier of headers."""
     widest = max(lower, key=len)
-    if _breadth(lower) <= _breadth(upper) or len(lower) > _MAX_LINES / 2:
+    if (
+        _breadth(_past_stub(lower, stub_edge)) <= _breadth(_past_stub(upper, stub_edge))
+        or len(lower) > _MAX_LINES / 2
+    ):
         return False
     if any(len(phrase.words) > _MAX_NAME_WORDS for line in lower for phrase in line):
         return False
-    data = sum(_is_data(line, extent) for line in lower)
+    data = sum(_is_data(line, stub_edge) for line in lower)
     return not data or (len(lower) == 1 and all(phrase.bold for phrase in widest))
 
 
-def _unruled_depth(lines: Sequence[Line], first_data: int, extent: Box, depth: int = 1) -> int:
+def _unruled_depth(lines: Sequence[Line], first_data: int, stub_edge: float, depth: int = 1) -> int:
     """Up to the first figures, less the section headings and wrapped labels just above them."""
     tiers = [at for at in range(depth, first_data) if len(lines[at]) > 2 * _breadth(lines[:at])]
     depth = max([depth, *tiers[:1]])
-    while depth < first_data:
-        line, above = lines[depth], lines[depth - 1]
-        stub = _has_stub(line, extent)
-        wraps = (
-            line[0].baseline - above[0].baseline <= _MAX_LEADING * line[0].size and line[0].text[0].islower()
-        )
-        finer = len(line) > _breadth(lines[:depth])
-        if (
-            sum(phrase.is_value for phrase in line) > len(line) / 2
-            and not finer
-            and not wraps
-            and line[0].text[0] not in "(%["
-        ):
-            break
-        if stub and not wraps and not finer and not (len(line) > 1 and all(phrase.bold for phrase in line)):
+    while depth < min(len(lines) - 1, _MAX_LINES):
+        if not (_wraps(lines, depth) or (depth < first_data and _is_tier(lines, depth, stub_edge))):
             break
         depth += 1
     return depth
+
+
+def _wraps(lines: Sequence[Line], at: int) -> bool:
+    """Whether the line reads on from the names above it, and stands closer to them than the rows do."""
+    line, em = lines[at], lines[at][0].size
+    step, *later = (b[0].baseline - a[0].baseline for a, b in pairwise(lines[at - 1 : at + _MAX_WRAPS]))
+    if step > _MAX_LEADING * em or _is_data(line, line[0].box.x1):
+        return False
+    reading_on = sum(phrase.text[0].islower() or phrase.text[0] in "([%" for phrase in line)
+    set_off = max(later, default=0) > _MIN_ROW_GAP * em + step
+    return reading_on > 0 and (
+        set_off or (2 * reading_on > len(line) and len(line) <= len(lines[at - 1]) and at == 1)
+    )
+
+
+def _is_tier(lines: Sequence[Line], at: int, stub_edge: float) -> bool:
+    line = lines[at]
+    if len(line) > _breadth(lines[:at]):
+        return True
+    if 2 * sum(phrase.is_value for phrase in line) > len(line) and line[0].text[0] not in "(%[":
+        return False
+    return line[0].box.x0 > stub_edge or (len(line) > 1 and all(phrase.bold for phrase in line))

@@ -123,7 +123,13 @@ def _line_count(lines: Sequence[Line], bars: Sequence[float], extent: Box) -> in
     if closed:
         count = aboves.pop()
         last = max((index for index in range(count) if _is_tabular(lines[index])), default=count - 1)
-        if aboves and aboves[-1] <= last and _are_notes(lines[aboves[-1] : count], extent):
+        # The last band in the frame may hold the notes, but not if it is all that follows the header.
+        if (
+            aboves
+            and aboves[-1] <= last
+            and _is_minor(lines[:count], aboves[-1])
+            and _are_notes(lines[aboves[-1] : count], extent)
+        ):
             return aboves[-1]
     if sum(above > last for above in aboves) > _MAX_NOTE_BANDS:
         return count
@@ -137,6 +143,10 @@ def _line_count(lines: Sequence[Line], bars: Sequence[float], extent: Box) -> in
         if at_left and _NOTE.match(_text(line)):
             return index
     return count
+
+
+def _is_minor(lines: Sequence[Line], start: int) -> bool:
+    return sum(map(_is_tabular, lines[start:])) < sum(map(_is_tabular, lines[:start]))
 
 
 def _opens_caption_below(line: Line) -> bool:

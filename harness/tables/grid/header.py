@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, product
 
 from harness.core.geometry import Box
 from harness.tables.grid.columns import Entry
@@ -45,8 +45,10 @@ def name_columns(
     headings = _stack(lines, ruling)
     guessed = 0
     for heading in sorted(headings, key=lambda heading: -heading.box.y1):
-        if ruled := _ruled_span(heading, headings, extents, ruling):
-            heading.columns = ruled
+        if sure := _repeated_span(heading, headings, extents) or _ruled_span(
+            heading, headings, extents, ruling
+        ):
+            heading.columns = sure
         else:
             heading.columns = _aligned_span(
                 heading, headings, extents, _room(heading, headings, extents), ruling.em
@@ -143,6 +145,32 @@ def _room(heading: _Heading, headings: Sequence[_Heading], extents: Sequence[Box
     while last + 1 in free:
         last += 1
     return range(first, last + 1)
+
+
+def _repeated_span(heading: _Heading, headings: Sequence[_Heading], extents: Sequence[Box]) -> range | None:
+    """Its share of a run of names that repeats once under each heading of its tier."""
+    below, tier = _below(heading, headings), [heading, *_rivals(heading, headings)]
+    names = [
+        tuple(lower.text.replace(" ", "") for lower in below if column in lower.columns)
+        for column in range(len(extents))
+    ]
+    for start, width in product(range(heading.columns[-1] + 1), range(2, len(names) // 2 + 1)):
+        first = names[start : start + width]
+        if not all(first) or len(set(first)) < width:
+            continue
+        count = next(n for n in range(len(names)) if names[start + n * width :][:width] != first)
+        blocks = [range(start + n * width, start + (n + 1) * width) for n in range(count)]
+        over = [[h for h in tier if extents[b[0]].x0 <= h.box.mid_x <= extents[b[-1]].x1] for b in blocks]
+        if len(blocks) > 1 and all(len(found) == 1 for found in over) and [heading] in over:
+            block = blocks[over.index([heading])]
+            return block if set(heading.columns) <= set(block) and _is_whole(blocks, names, tier) else None
+    return None
+
+
+def _is_whole(blocks: Sequence[range], names: Sequence[tuple[str, ...]], tier: Sequence[_Heading]) -> bool:
+    """Whether the last block ends its heading's columns, as against a column that only it has."""
+    after = blocks[-1].stop
+    return after == len(names) or not names[after] or any(h.columns[-1] >= after for h in tier)
 
 
 def _ruled_span(

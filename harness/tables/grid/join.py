@@ -1,14 +1,17 @@
 """Joining the pieces of a table that is continued on another page or column."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz
 
 from harness.core.geometry import Box
+from harness.tables.grid.phrases import Line
 from harness.tables.grid.reading import Strain
 
 _MIN_LIKENESS = 80  # out of 100, between texts that repeat each other
+_CONTINUED = re.compile(r"(?i)\W+cont(?:inued|['’]?d)?\W*$")
 
 
 @dataclass(frozen=True)
@@ -21,12 +24,15 @@ class Part:
     strain: Strain
 
 
-def repeats(headers: Sequence[str], earlier: Sequence[str]) -> bool:
-    """Whether a header says again, wholly or in part, what an earlier one said."""
-    said = " ".join(earlier).lower()
-    names = [name.lower().split(" / ")[-1] for name in headers if name]
-    again = sum(len(name) for name in names if fuzz.partial_ratio(name, said) >= _MIN_LIKENESS)
-    return 2 * again > sum(map(len, names))
+def repeated_lines(lines: Sequence[Line], headers: Sequence[str]) -> int:
+    """How many lines at the top of a later piece say again, wholly or in part, what the header said."""
+    said = " ".join(headers).lower()
+    for count, line in enumerate(lines):
+        names = [phrase.text.lower().rstrip("-") for phrase in line]
+        again = [name for name in names if fuzz.partial_ratio(name, said) >= _MIN_LIKENESS]
+        if 2 * sum(map(len, again)) <= sum(map(len, names)) or (len(line) == 1 and line[0].is_value):
+            return count
+    return len(lines)
 
 
 def adds_columns(whole: Part, part: Part) -> bool:
@@ -48,8 +54,16 @@ def join_below(whole: Part, part: Part) -> Part:
     if len(part.extents) > len(whole.extents):
         headers, *rows = _spread([whole.headers, *whole.rows], whole.extents, part.extents)
         whole = replace(whole, headers=headers, rows=rows, extents=part.extents)
-    rows = whole.rows + _spread(part.rows, part.extents, whole.extents)
-    return replace(whole, rows=rows, strain=whole.strain + part.strain)
+    rows = _spread(part.rows, part.extents, whole.extents)
+    if rows and _repeats_section(rows[0], whole.rows):
+        rows = rows[1:]
+    return replace(whole, rows=whole.rows + rows, strain=whole.strain + part.strain)
+
+
+def _repeats_section(row: Sequence[str], earlier: Sequence[Sequence[str]]) -> bool:
+    """Whether the row names again the section that the last piece ended in."""
+    section = next((other[0] for other in reversed(earlier) if not any(other[1:])), None)
+    return len(row) > 1 and not any(row[1:]) and _CONTINUED.sub("", row[0]) == section
 
 
 def _spread(rows: list[list[str]], own: Sequence[Box], wider: Sequence[Box]) -> list[list[str]]:

@@ -21,6 +21,7 @@ _MAX_STRETCH = 0.2  # by which a space may be wider than is usual in its table
 _MAX_TYPEWRITER_SPACE = 0.7
 _MAX_KERN = 0.08
 _MAX_SIGN_GAP = 1.6  # beside a sign that is aligned from row to row
+_MAX_STAR_SHIFT = 0.85
 _MAX_SCRIPT_GAP = 0.5
 _MIN_RAISE, _MIN_DROP, _MAX_SCRIPT_SHIFT = 0.15, 0.08, 0.65
 
@@ -116,7 +117,8 @@ def _seat_scripts(words: list[Word]) -> list[Word]:
             other
             for other in by_height[low:high]
             if word.size <= _MAX_SCRIPT_SIZE * other.size
-            and abs(other.baseline - word.baseline) <= _MAX_SCRIPT_SHIFT * other.size
+            and abs(other.baseline - word.baseline)
+            <= (_MAX_STAR_SHIFT if word.text[0] == "*" else _MAX_SCRIPT_SHIFT) * other.size
             and -word.box.overlap_x(other.box) <= _MAX_SCRIPT_GAP * other.size
         ]
         if hosts:

@@ -8,7 +8,7 @@ from harness.tables.grid.columns import column_extents, find_gutters, place
 from harness.tables.grid.depth import header_depth
 from harness.tables.grid.frame import frame
 from harness.tables.grid.header import name_columns
-from harness.tables.grid.join import Part, adds_columns, join_below, join_beside, repeats
+from harness.tables.grid.join import Part, adds_columns, join_below, join_beside, repeated_lines
 from harness.tables.grid.leaders import split_leaders
 from harness.tables.grid.phrases import Line, words_to_phrases
 from harness.tables.grid.reading import Piece, Reading, Strain
@@ -45,12 +45,18 @@ def read_grid(pieces: Sequence[Piece]) -> Reading:
 
 
 def _add_piece(whole: Part | None, lines: Sequence[Line], ruling: Ruling) -> Part:
-    part = _read_part(lines, header_depth(lines, ruling), ruling)
+    depth = header_depth(lines, ruling)
+    part = _read_part(lines, depth, ruling)
     if not whole:
         return part
     if adds_columns(whole, part):
         return join_beside(whole, part)
-    return join_below(whole, part if repeats(part.headers, whole.headers) else _read_part(lines, 0, ruling))
+    repeated = repeated_lines(lines, whole.headers)
+    # A header that is mostly repeated may still differ in a line, such as one that says "continued".
+    differs = 0 < repeated == depth - 1 and not any(phrase.is_value for phrase in lines[repeated])
+    if repeated != depth and not differs:
+        part = _read_part(lines, repeated, ruling)
+    return join_below(whole, part)
 
 
 def _read_part(lines: Sequence[Line], depth: int, ruling: Ruling) -> Part:

@@ -18,45 +18,47 @@ from harness.tables.grid.ruling import Ruling
 from harness.tables.grid.text import is_number, open_brackets
 
 WEIGHTS = {
-    "prior": -1.0,
+    "prior": -0.8,
     # The wording.
     "left_open": 3.2,
     "starts_small": 2.6,
-    "both_small": 1.3,
+    "both_small": 1.4,
     "starts_bracket": 2.5,
-    "starts_like_above": -0.6,
+    "starts_like_above": -0.5,
     "both_values": -2.4,
-    "value_and_text": 0.2,
-    "ends_colon": -1.0,
+    "value_and_text": 0.3,
+    "ends_colon": -0.9,
+    "ends_sentence": -0.2,
     # The type and its setting.
-    "would_have_fitted": -1.7,
-    "fills_column": -0.1,
-    "style_changes": -2.9,
+    "would_have_fitted": -1.9,
+    "fills_column": 0.1,
+    "style_changes": -3.0,
     "outdented": -2.2,
     "indented": 0.4,
-    "span_changes": -1.0,
+    "span_changes": -0.9,
     # The spacing.
-    "tighter_than_rows": 1.5,
-    "as_far_as_rows": -1.2,
+    "tighter_than_rows": 1.3,
+    "as_far_as_rows": -1.3,
     "looser_than_tightest": -1.7,
-    "wide_leading": -2.2,
+    "wide_leading": -2.1,
     "staggered": 2.4,
+    "between_staggered": -1.2,
     # The rest of the two lines.
-    "values_beside": -2.5,
-    "line_is_sparse": 0.9,
-    "line_lacks_stub": 0.6,
-    "alone_off_stub": 1.2,
+    "values_beside": -2.7,
+    "line_is_sparse": 0.8,
+    "line_lacks_stub": 0.4,
+    "alone_off_stub": 1.3,
     "stub_starts_beside": -0.7,
     "column_is_wordy": 0.5,
-    "line_adds_cells": -1.0,
-    "line_is_heading": -0.7,
-    "neighbours_read_on": 1.6,
-    "neighbours_start_anew": -0.9,
-    "neighbours_lean": 2.0,
+    "line_adds_cells": -1.1,
+    "line_is_heading": -0.6,
+    "neighbours_read_on": 1.8,
+    "neighbours_start_anew": -0.8,
+    "neighbours_lean": 1.7,
     # Rules, and the order of drawing.
-    "rows_are_ruled": 1.6,
-    "ruled_beside": 1.5,
-    "drawn_before_neighbours": 6.1,
+    "rows_are_ruled": 1.2,
+    "ruled_beside": 1.7,
+    "drawn_before_neighbours": 5.7,
     "drawn_apart": -6.0,
 }
 
@@ -67,6 +69,7 @@ _MIN_INDENT = 0.3
 _MIN_LEADING = 0.8
 _MAX_STAGGERED_STEP = 1.6
 
+_MAX_LINES_A_ROW = 15  # beyond which a single rule is not taken to part two rows
 _MAX_LINES_BETWEEN = 3  # of other columns, that stand between two lines of one cell
 _SPACING_TOLERANCE = 0.07  # the share by which two steps between lines differ and still look alike
 _MIN_RULED_SHARE = 0.7  # of the lines that surely open a row, under a rule
@@ -140,9 +143,24 @@ class Body:
         steps = [pair.step for pair in stacked if pair.both_values]
         self._row_step = sorted(steps)[len(steps) // 4] if len(steps) > 1 else self._loose_step(stacked)
         self.rows_are_ruled = self._are_rows_ruled(lines)
-        early = {pair.lower.phrase.line for pair in self.pairs if self._drawn_before_neighbours(pair)}
-        by_column = sum(p.both_values and p.drawn_in_turn for p in self.pairs) > max(2, len(steps) / 2)
-        self.drawn_by_cell = bool(early) and not by_column
+        self._early = self._drawn_before_neighbours(lines)
+        # A column whose figures were drawn one after another was not drawn cell by cell.
+        in_turn = Counter(pair.lower.first for pair in stacked if pair.both_values and pair.drawn_in_turn)
+        self._drawn_whole = {
+            column for column, count in in_turn.items() if count > max(2, counts[column] / 2)
+        }
+        self._drawn_by_cell = any(pair.lower in self._early and self._has_order(pair) for pair in self.pairs)
+        staggered = [pair for pair in self.pairs if self._is_staggered(pair)]
+        self._staggered_ends = {pair.lower for pair in staggered}
+        self._staggered_starts = {pair.upper for pair in staggered}
+
+    def _has_order(self, pair: Pair) -> bool:
+        return pair.drawn_in_turn and pair.lower.first not in self._drawn_whole
+
+    def _is_staggered(self, pair: Pair) -> bool:
+        """Whether a line of other columns stands between the two, as beside a centred cell of two lines."""
+        between = range(pair.upper.phrase.line + 1, pair.lower.phrase.line)
+        return pair.step < _MAX_STAGGERED_STEP * self.em and any(number in self.lines for number in between)
 
     def _loose_step(self, stacked: Sequence[Pair]) -> float | None:
         """The step between rows in a table of text, if some lines stand further apart than others."""
@@ -162,18 +180,21 @@ class Body:
                 len(pairs) > 1 and 2 * len(pairs) > self._fullest and not any(pair.reads_on for pair in pairs)
             ):
                 unruled += 1
-        return ruled > 0 and ruled >= _MIN_RULED_SHARE * (ruled + unruled) and ruled > len(lines) / 15
-
-    def _drawn_before_neighbours(self, pair: Pair) -> bool:
-        """Whether the lower line was drawn before a cell that stands higher, further right."""
-        if not pair.drawn_in_turn:
-            return False
-        lower = pair.lower.phrase
-        return any(
-            entry.first > pair.upper.last and entry.phrase.order[0] > lower.order[0]
-            for number in range(pair.upper.phrase.line - _MAX_LINES_BETWEEN, lower.line)
-            for entry in self.lines.get(number, ())
+        return (
+            ruled > 0
+            and ruled >= _MIN_RULED_SHARE * (ruled + unruled)
+            and ruled >= min(2, len(lines) / _MAX_LINES_A_ROW)
         )
+
+    def _drawn_before_neighbours(self, lines: Sequence[Sequence[Entry]]) -> set[Entry]:
+        """The entries that were drawn before one that stands higher and further right."""
+        latest = [-1] * len(self.extents)
+        early = set()
+        for line in lines:
+            early |= {e for e in line if max(latest[e.last + 1 :], default=-1) > e.phrase.order[0]}
+            for entry in line:
+                latest[entry.first] = max(latest[entry.first], entry.phrase.order[0])
+        return early
 
     def odds(self, pair: Pair) -> float:
         """The log-odds that the two entries are lines of one cell."""
@@ -228,15 +249,14 @@ class Body:
 
     def _spacing(self, pair: Pair) -> dict[str, float]:
         step, rows = pair.step, self._row_step
-        between = range(pair.upper.phrase.line + 1, pair.lower.phrase.line)
         tighter = rows is not None and step < (1 - _SPACING_TOLERANCE) * rows
         return {
             "tighter_than_rows": tighter,
             "as_far_as_rows": rows is not None and not tighter,
             "looser_than_tightest": min(1, max(0, step / self._tightest - 1 - _SPACING_TOLERANCE / 2) * 6),
             "wide_leading": min(2, max(0, step / self.em - _USUAL_LEADING) * 3),
-            "staggered": step < _MAX_STAGGERED_STEP * self.em
-            and any(len(self.lines.get(number, ())) for number in between),
+            "staggered": pair.upper in self._staggered_starts,
+            "between_staggered": pair.upper in self._staggered_ends and pair.lower in self._staggered_starts,
         }
 
     def _company(self, pair: Pair) -> dict[str, float]:
@@ -257,8 +277,8 @@ class Body:
             "neighbours_start_anew": any(not o.reads_on and not o.starts_small for o in beside),
             "rows_are_ruled": self.rows_are_ruled,
             "ruled_beside": bool(rules),
-            "drawn_before_neighbours": self.drawn_by_cell and self._drawn_before_neighbours(pair),
-            "drawn_apart": self.drawn_by_cell and not pair.drawn_in_turn,
+            "drawn_before_neighbours": self._has_order(pair) and pair.lower in self._early,
+            "drawn_apart": self._drawn_by_cell and not pair.drawn_in_turn,
         }
 
 
@@ -276,6 +296,7 @@ def _wording(pair: Pair) -> dict[str, float]:
         "both_values": pair.both_values,
         "value_and_text": is_number(upper.text) != is_number(lower.text),
         "ends_colon": upper.text[-1] == ":",
+        "ends_sentence": upper.text[-1] == "." and lower.text[0].isupper(),
         "both_small": pair.starts_small and upper.text[0].islower(),
     }
 
