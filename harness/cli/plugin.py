@@ -11,8 +11,6 @@ from typing import Any, Self
 from harness.core.document import Document
 from harness.core.errors import DocumentError, InputError
 from harness.core.table import Extractor, Table
-from harness.tables.imported.placing import place_tables
-from harness.tables.readers import checked_table
 
 
 @dataclass(frozen=True)
@@ -42,8 +40,7 @@ class Plugged:
         return self
 
     def extract(self, document: Document) -> Iterable[Table]:
-        for table in self._extractor.extract(document):
-            yield from place_tables(document, [checked_table(table, document)])
+        return self._extractor.extract(document)
 
     @property
     def _arguments(self) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from harness.core.task import Context
 from harness.pdf.document import Pdf
 from harness.tables.extracted import Extracted
 from harness.tables.grid import Reading
+from harness.tables.imported.placing import place_tables
 from harness.tables.locate import locate_tables, table_ids
 from harness.tables.located import Located
 from harness.tables.textlayer import read_text_layer
@@ -79,8 +80,9 @@ class ExtractorReader(_AsksNoModel):
         yield from ()
         tables = []
         for table in self.extractor.extract(document):
-            tables.append(checked_table(table, document))
+            tables.append(_checked(table, document))
             context.pulse()
+        tables = place_tables(document, tables)
         made = table_ids(document.id, [(table.caption, table.page_num or 0) for table in tables])
         taken: set[str] = set()
         extracted = []
@@ -93,7 +95,7 @@ class ExtractorReader(_AsksNoModel):
         return extracted
 
 
-def checked_table(table: object, document: Document) -> Table:
+def _checked(table: object, document: Document) -> Table:
     if not isinstance(table, Table):
         raise DocumentError(f"the extractor gave a {type(table).__name__}, and not a harness.core.Table")
     if any(isinstance(row, str) for row in (table.headers, *table.rows)):
