@@ -71,7 +71,7 @@ def sheet_of(rows: Sequence[Row], spans: Sequence[Span], where: str) -> Sheet:
         if any(row.fields[len(header.fields) :])
     ]
     doubts += [
-        f"{where}, line {rows[index].line}: another table seems to start here; give each its own file or sheet"
+        f"{where}, line {rows[index].line}: another table starts here; give each its own file or sheet"
         for index in kept[1:]
         if not rows[index - 1].filled and len(rows[index].filled) == 1 and label_number(rows[index].filled[0])
     ]

@@ -120,7 +120,7 @@ def _page_json(page: TruePage) -> dict[str, object]:
 
 
 def write_truth(truth: Truth, path: Path, review: Mapping[str, object] | None = None) -> Path:
-    """One row of a table to a line, for editing. `review` holds, by table id, anything for a person to read."""
+    """A table row to a line, for editing. `review` holds, by table id, anything for a person to read."""
     data = _given(schema_version=SCHEMA_VERSION, synthetic=truth.synthetic or None)
     if truth.tables is not None:
         data["tables"] = [_table_json(table, (review or {}).get(table.id)) for table in truth.tables]

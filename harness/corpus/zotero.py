@@ -62,9 +62,7 @@ class Zotero:
             raise InputError(f"storage/{key} in {self.folder} {held}, and there is no zotero.sqlite to ask")
         found = [row for row in self._attachments() if key in (row.key, row.parent_key)]
         if not found:
-            raise InputError(
-                f"{key} is not the key of a PDF attachment, or of a paper with one, in {self.folder}"
-            )
+            raise InputError(f"{key} is not the key of a PDF, or of a paper with one, in {self.folder}")
         if len({row.library_id for row in found}) > 1:
             raise InputError(
                 f"The key {key} is used in several Zotero libraries; give the PDF's path instead"
@@ -76,7 +74,7 @@ class Zotero:
         return self._file(found[0])
 
     def collection(self, name: str) -> list[str]:
-        """The attachment keys of a collection and those inside it. `name` is a key, a name or `Parent/Child`."""
+        """The attachment keys in a collection and its children. `name` is a key, a name or `Parent/Child`."""
         with open_database(self._database) as database:
             rows = database.execute(
                 "SELECT collectionID, parentCollectionID, collectionName, key FROM collections"

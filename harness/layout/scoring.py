@@ -63,7 +63,8 @@ def process_scores(page: LayoutPage) -> dict[str, Ratio]:
         "second_asks": Ratio(any(ask.status != "skipped" for ask in page.asks[1:]), 1),
         "fallbacks": Ratio(page.fallback, 1),
     }
-    scores |= {"delivered_dpi": Ratio(ask.delivered_dpi, 1) for ask in page.asks[:1]}
+    if page.asks:
+        scores["delivered_dpi"] = Ratio(page.asks[0].delivered_dpi, 1)
     return {name: Ratio(float(earned), possible) for name, (earned, possible) in scores.items()}
 
 
@@ -84,7 +85,8 @@ def as_labelled(blocks: Sequence[Block], layout: TrueLayout) -> list[Block]:
 def match_blocks(true: Sequence[TrueBlock], found: Sequence[Block], iou: float) -> list[tuple[int, int]]:
     pairs = []
     for kind in get_args(BlockType):
-        ours, theirs = ([i for i, block in enumerate(side) if block.type == kind] for side in (true, found))
+        ours = [index for index, block in enumerate(true) if block.type == kind]
+        theirs = [index for index, block in enumerate(found) if block.type == kind]
         matched = match_boxes([true[i].bbox for i in ours], [found[i].bbox for i in theirs], iou)
         pairs += [(ours[a], theirs[b]) for a, b in matched]
     return pairs

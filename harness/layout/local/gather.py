@@ -21,7 +21,9 @@ _MAX_FURNITURE_ROWS = 2
 _MIN_FIGURE_SHARE = 0.01
 """Of the page. Smaller pictures are logos and icons."""
 _MAX_FIGURE_TEXT = 0.3
-"""The share of a figure that lines of text may cover."""
+"""The share of a figure that lines of prose may cover."""
+_MIN_PROSE_WORDS = 4
+_MIN_CONFIDENCE = 0.8
 _MAX_TAKEN = 0.3
 """The share of the model's figure or table, or of ours, that the other may cover."""
 _MAX_LINE_GAP_EMS = 0.8
@@ -58,6 +60,18 @@ def _is_taken(box: Box, drafts: Sequence[Draft]) -> bool:
     return any(box.clip(other).area > _MAX_TAKEN * min(box.area, other.area) for other in pictorial)
 
 
+def _prose_area(line: Line) -> float:
+    """Nothing for a label, or for what OCR makes of a picture."""
+    words = sum(len(word.text) > 2 and word.text.isalpha() for word in line.words)
+    return line.box.area if words >= _MIN_PROSE_WORDS else 0.0
+
+
+def _is_legible(lines: Sequence[Line]) -> bool:
+    return any(
+        word.confidence >= _MIN_CONFIDENCE and len(word.text) > 1 for line in lines for word in line.words
+    )
+
+
 def _text_kind(guess: BlockType, lines: Sequence[Line], sheet: Sheet) -> BlockType:
     """A header is dropped from the Markdown, so the model is believed only of a short one in the margin."""
     if guess in FURNITURE:
@@ -75,7 +89,7 @@ def _model_boxes(sheet: Sheet, lines: Sequence[Line], scanned: bool) -> list[Lay
 def _with_strays(drafts: Sequence[Draft], strays: Sequence[Line], sheet: Sheet) -> Iterator[Draft]:
     """Lines that no box claimed join the text block they lie in, or make paragraphs of their own."""
     homes = {draft: list(draft.lines) for draft in drafts}
-    alone = []
+    alone: list[Line] = []
     for line in strays:
         hosts = (
             d for d in drafts if d.lines and not d.box.clip(line.box).is_empty and d.type not in FURNITURE
@@ -85,7 +99,8 @@ def _with_strays(drafts: Sequence[Draft], strays: Sequence[Line], sheet: Sheet) 
     for draft, lines in homes.items():
         yield Draft.of(draft.type, sheet, lines) if len(lines) > len(draft.lines) else draft
     for cluster in _clusters(alone):
-        yield Draft.of(_text_kind("footer", cluster, sheet), sheet, cluster)
+        if _is_legible(cluster) or all(word.confidence == 1 for line in cluster for word in line.words):
+            yield Draft.of(_text_kind("footer", cluster, sheet), sheet, cluster)
 
 
 def gather_blocks(
@@ -105,7 +120,7 @@ def gather_blocks(
     for found in sorted(boxes, key=lambda found: found.kind not in ("figure", "table")):
         inside, outside = part_lines(lines, found.box.grow(_BOX_SLACK, 0))
         if found.kind == "figure":
-            share, written = found.box.area / sheet.page.box.area, sum(line.box.area for line in inside)
+            share, written = found.box.area / sheet.page.box.area, sum(map(_prose_area, inside))
             is_art = share >= _MIN_FIGURE_SHARE and written <= _MAX_FIGURE_TEXT * found.box.area
             if not is_art or _is_taken(found.box, known):
                 continue

@@ -13,6 +13,7 @@ _DEEPEST = 6
 _MIN_TITLE_SIZE = 1.15
 """Times the size of the running text."""
 _MIN_TITLE_WORDS = 3
+_MAX_TITLE_ROWS = 4
 _MIN_SECTIONS = 2
 """A style that is used less often does not push the others down a level."""
 
@@ -36,13 +37,18 @@ def _numbered_level(draft: Draft) -> int | None:
     return numbering[1].count(".") + 1 if numbering else None
 
 
+def _opens_document(draft: Draft) -> bool:
+    is_high = draft.box.y1 < draft.sheet.page.box.height / 2
+    return is_high and not draft.text[0].islower() and draft.text.count("\n") < _MAX_TITLE_ROWS
+
+
 def _title(drafts: Sequence[Draft]) -> Draft | None:
     candidates = [
         draft
         for draft in drafts
         if draft.sheet.page.number == 1 and draft.type in ("title", "heading", "paragraph")
         if draft.size >= _MIN_TITLE_SIZE * draft.sheet.em and len(draft.text.split()) >= _MIN_TITLE_WORDS
-        if not _numbered_level(draft)
+        if not _numbered_level(draft) and (draft.type != "paragraph" or _opens_document(draft))
     ]
     return max(candidates, key=lambda draft: (draft.type != "paragraph", round(draft.size)), default=None)
 

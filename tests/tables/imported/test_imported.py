@@ -1,0 +1,151 @@
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import pymupdf
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from harness.core.document import Document
+from harness.core.errors import InputError
+from harness.core.geometry import Box, Region
+from harness.core.table import Table
+from harness.corpus.cells import grid_of
+from harness.tables.imported import ImportedExtractor
+from harness.tables.imported.markdown import read_markdown_tables
+from harness.tables.imported.placing import place_tables
+from harness.tables.jsonl import read_tables, write_tables
+from tests.corpus.library import write_database
+from tests.papers import grid, read, write_paper
+
+seeded = settings(
+    derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
+
+
+def paper(folder, name, *seeds):
+    return Document(name, write_paper(folder / "pdfs" / f"{name}.pdf", [grid(seed) for seed in seeds]))
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return str(folder)
+
+
+def as_csv(rows):
+    return "\n".join(map(",".join, rows))
+
+
+def test_a_folder_of_mixed_files_is_scored(tmp_path, run_harness):
+    paper(tmp_path, "a", 0, 1, 2)
+    paper(tmp_path, "a_2", 3)
+    head, *body = ("| " + " | ".join(row) + " |" for row in grid(1))
+    files = {
+        "a_table_1.csv": as_csv(grid(0)),
+        "a.md": "\n".join(["Some prose.", "", head, "|---|:-:|--:|", *body]),
+        "a/3.html": "<table>" + "".join("<tr><td>" + "<td>".join(row) for row in grid(2)),
+        "a_2.csv": as_csv(grid(3)),
+    }
+    imported = write(tmp_path / "mine", files)
+    run = run_harness(
+        f"corpus.path={tmp_path / 'pdfs'}", "extractor=imported", f"extractor.path={imported}", "qa=none"
+    )
+    summary = read(run)["summary"]
+    assert (summary["exact_tables"], summary["tables_found"], summary["detection_recall"]) == (1, 4, None)
+    places = [(table["document"], table["page_num"]) for table in read(run, "tables.jsonl")]
+    assert sorted(places) == [("a", 1), ("a", 2), ("a", 3), ("a_2", 1)]
+
+
+def test_what_fits_no_document_is_said(tmp_path):
+    documents = [paper(tmp_path, "a", 0), paper(tmp_path, "b", 1)]
+    extractor = ImportedExtractor(write(tmp_path / "mine", {"a.csv": "x,y", "abc.csv": "x,y"}))
+    assert extractor.check(documents) == [
+        "No tables are imported for b.",
+        "These imported tables belong to no document of this run: abc.csv.",
+    ]
+    with pytest.raises(InputError, match="names none of the corpus's documents"):
+        extractor.check(documents[1:])
+    with pytest.raises(InputError, match="does not exist"):
+        ImportedExtractor(str(tmp_path / "absent")).check(documents)
+
+
+def test_a_debug_database_finds_its_paper_by_file_name(tmp_path):
+    document = paper(tmp_path, "a", 0)
+    cells = {"item_key": "K", "headers_json": grid(0)[0], "rows_json": grid(0)[1:]}
+    database = write_database(
+        tmp_path / "debug.db",
+        papers=[{"item_key": "K", "pdf_path": r"C:\Users\me\a.pdf"}],
+        extracted_tables=[
+            {**cells, "page_num": 1, "bbox": [70, 100, 360, 190]},
+            {**cells, "artifact_type": "toc"},
+        ],
+    )
+    (table,) = ImportedExtractor(str(database)).extract(document)
+    assert (table.grid, table.regions) == (grid(0), (Region(1, Box(70, 100, 360, 190)),))
+
+
+def test_a_box_found_by_text_also_holds_the_rows_that_were_dropped(tmp_path):
+    document = paper(tmp_path, "a", 0, 1)
+    short, absent = Table(headers=grid(1)[0], rows=grid(1)[1:3]), Table(headers=["Drug"], rows=[["Codeine"]])
+    placed, lost = place_tables(document, [short, absent])
+    assert (placed.page_num, placed.located_by_text, placed.bbox.y1 > 180) == (2, True, True)
+    assert (lost.regions, "not found" in lost.notes[0]) == ((), True)
+
+
+def test_text_that_no_locator_takes_for_a_table_is_found_too(tmp_path):
+    with pymupdf.open() as pdf:
+        page = pdf.new_page()
+        page.insert_text((72, 100), "A sentence about the weight of one sample.")
+        page.insert_text((72, 400), "Sample weight\nAlpha 12")
+        pdf.save(tmp_path / "a.pdf")
+    (table,) = place_tables(
+        Document("a", tmp_path / "a.pdf"), [Table(headers=["Sample", "weight"], rows=[["Alpha", "12"]])]
+    )
+    assert 380 < table.bbox.y0 < table.bbox.y1 < 430
+
+
+def test_markdown_keeps_stars_pipes_and_long_rows(tmp_path):
+    text = "**Table 2.** Fit\n\na | **b**\n--- | ---\nx\\|y | 0.5** (0.1)**\n*n* | 1<br>2 | a_b_c &lt;\n\nprose | more"
+    (table,) = read_markdown_tables(Path(write(tmp_path, {"a.md": text})) / "a.md")
+    assert grid_of(table.cells) == [["a", "b", ""], ["x|y", "0.5** (0.1)**", ""], ["n", "1\n2", "a_b_c <"]]
+    assert table.caption == "Table 2. Fit"
+
+
+@seeded
+@given(st.lists(st.sampled_from(["|", "---", "\n", "a", "*", "\\", " ", "<table>", "<td>"]), max_size=25))
+def test_any_markdown_is_read_or_refused(tmp_path, parts):
+    with suppress(InputError):
+        tables = read_markdown_tables(Path(write(tmp_path, {"a.md": "".join(parts)})) / "a.md")
+        assert all(table.cells for table in tables)
+
+
+@seeded
+@given(st.lists(st.lists(st.text(max_size=5), max_size=3), max_size=3))
+def test_tables_jsonl_gives_back_any_cells(tmp_path, rows):
+    table = Table(table_id="t", document="d", headers=["\u2028"], rows=rows, status="truncated")
+    assert read_tables(write_tables([table], tmp_path / "tables.jsonl")) == [table]
+    assert len((tmp_path / "tables.jsonl").read_text(encoding="utf-8").splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"document": "a", "rows": []}', "line 3: 'headers' is a required"),
+        ('{"document": "a", "headers": [], "rows": ["ab"]}', r"line 3: rows\[0\]"),
+        ('{"document": "a", "headers": [], "rows": [[{"text": 1}]]}', "line 3: a cell must be text"),
+        ('{"schema_version": 2}', "newer harness"),
+        ('{"document": ', "line 3: not valid JSON"),
+    ],
+)
+def test_a_bad_line_is_named(tmp_path, line, message):
+    write(tmp_path, {"t.jsonl": json.dumps({"Document": 7, "headers": [], "rows": []}) + f"\n\n{line}"})
+    with pytest.raises(InputError, match=message):
+        read_tables(tmp_path / "t.jsonl")
+
+
+def test_version_1_of_tables_jsonl_opens():
+    (table,) = read_tables(Path(__file__).parents[2] / "formats" / "v1" / "tables.jsonl")
+    assert (table.table_id, table.grid[1], table.regions[0].turn) == ("ponds_table_1", ["P1", "1.10"], 90)

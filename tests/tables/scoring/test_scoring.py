@@ -1,0 +1,211 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from harness.core.document import Document
+from harness.core.geometry import Box, Region
+from harness.core.results import Fault
+from harness.core.table import Table
+from harness.core.truth import TrueTable, Truth
+from harness.corpus.cells import cells_of, with_ids
+from harness.tables.scoring import METRICS, fit, score_tables
+from tests.papers import grid, write_paper
+
+DOCUMENT = Document("d", Path("absent.pdf"))
+PLAIN = [["Site", "Mass", "n"], ["North", "30.5", "14"], ["South", "−41.0", "27"], ["East", "52.5", "38"]]
+OTHER = [["Drug", "Dose"], ["Aspirin", "300 mg"], ["Codeine", "8 mg"]]
+SPANNED = [
+    ["Group", "Arm", "Men", "", "Women", ""],
+    ["", "", "β", "SD", "β", "SD"],
+    ["Young", "A", "0.5*", "1", "0.7", "2"],
+    ["", "B", "0.6", "3", "n.a.", ""],
+]
+SPANS = [(0, 0, 2, 1), (0, 1, 2, 1), (0, 2, 1, 2), (0, 4, 1, 2), (2, 0, 2, 1), (3, 4, 1, 2)]
+JOINED = ["Group", "Arm", "Men / β", "Men / SD", "Women / β", "Women / SD"]
+PLACE = (Region(1, Box(50, 100, 300, 200)),)
+
+
+def true(rows, spans=(), **fields):
+    return TrueTable(id="", cells=cells_of(rows, spans, "test"), **fields)
+
+
+def table(rows, **fields):
+    return Table(headers=rows[0] if rows else [], rows=rows[1:], **fields)
+
+
+def judge(truths, tables, document=DOCUMENT):
+    return score_tables(document, tables, Truth(tables=with_ids(truths)))
+
+
+def summary(truths, tables, document=DOCUMENT):
+    items = [judged.item for judged in judge(truths, tables, document)]
+    assert {name for item in items for name in (*item.scores, *item.counts)} <= {m.name for m in METRICS}
+    totals = {m.name: sum(item.counts.get(m.name, 0) for item in items) for m in METRICS if m.kind == "count"}
+    for name in {name for item in items for name in item.scores}:
+        shares = [item.scores[name] for item in items if name in item.scores]
+        totals[name] = sum(s.earned for s in shares) / sum(s.possible for s in shares)
+    return totals
+
+
+def is_perfect(totals):
+    return all(totals[name] == 1 for name in ("grits_content", "teds", "cell_accuracy", "exact_tables"))
+
+
+def test_tables_are_matched_by_content_and_never_by_order_or_label():
+    truths = [true(PLAIN, caption="Table 1"), true(OTHER, caption="Table 2")]
+    judged = judge(truths, [table(OTHER, caption="Table 1"), table(PLAIN, caption="Table 2")])
+    assert [(j.item.id, j.index, j.item.faults) for j in judged] == [
+        ("d_table_1", 1, ()),
+        ("d_table_2", 0, ()),
+    ]
+
+
+def test_the_assignment_is_the_best_in_total():
+    a, b = [["xxxx", "yyyy"], ["1111", "2222"]], [["xxxx", "yyyy"], ["1111", "9999"]]
+    near_both, near_a = [["xxxx", "yyyy"], ["1111", "2229"]], [["xxxx", "qqqq"], ["1111", "2222"]]
+    assert [j.index for j in judge([true(a), true(b)], [table(near_both), table(near_a)])] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        SPANNED,
+        [JOINED, *SPANNED[2:]],
+        [[text.replace("β", r"\beta") for text in JOINED], SPANNED[2], ["Young", *SPANNED[3][1:]]],
+        [[text.replace(" /", "") for text in JOINED], *SPANNED[2:]],
+        [["Group", "Arm", "Men", "Men", "Women", "Women"], ["Group", "Arm", *SPANNED[1][2:]], *SPANNED[2:]],
+        [["", "", *SPANNED[0][2:]], ["Group", "Arm", *SPANNED[1][2:]], *SPANNED[2:]],
+        [JOINED, SPANNED[2], ["Young", "B", "0.6", "3", "n.a.", "n.a."]],
+    ],
+)
+@pytest.mark.parametrize("header_rows", [2, None])
+def test_conventions_for_merged_cells_score_alike(rows, header_rows):
+    assert is_perfect(summary([true(SPANNED, SPANS, header_rows=header_rows)], [table(rows)]))
+
+
+def test_truth_with_a_joined_header_accepts_a_stacked_one():
+    assert is_perfect(summary([true([JOINED, *SPANNED[2:]])], [table(SPANNED)]))
+
+
+def test_standard_errors_score_alike_folded_in_or_not():
+    apart = [["", "(1)", "(2)"], ["Age", "0.5*", "0.7"], ["", "(0.1)", "(0.2)"], ["N", "90", "80"]]
+    folded = [apart[0], ["Age", "0.5^{*}\n(0.1)", "0.7\n(0.2)"], apart[3]]
+    assert is_perfect(summary([true(apart)], [table(folded)]))
+    assert is_perfect(summary([true(folded)], [table(apart)]))
+
+
+@pytest.mark.parametrize("wrong", ["41.0", "−41.1", "−41"])
+def test_a_wrong_sign_or_digit_gets_no_credit_and_is_placed(wrong):
+    rows = [["", *row] for row in (*PLAIN[:2], ["South", wrong, "27"], PLAIN[3])]
+    totals, (judged,) = summary([true(PLAIN)], [table(rows)]), judge([true(PLAIN)], [table(rows)])
+    assert (totals["numeric_accuracy"], totals["cell_accuracy"], totals["exact_tables"]) == (
+        5 / 6,
+        11 / 12,
+        0,
+    )
+    assert judged.item.faults == (Fault("number", 2, 1, "−41.0", wrong),)
+    assert judged.wrong_cells == {(2, 2)}
+    assert [panel.marked for panel in judged.panels] == [((2, 2),), ((2, 1),)]
+
+
+def test_missing_rows_and_shuffled_rows_count_against_the_score():
+    (short,) = judge([true(PLAIN)], [table(PLAIN[:3])])
+    assert short.item.faults == (Fault("missing_row", 3, None, "East | 52.5 | 38"),)
+    assert short.item.scores["grits_content"].earned / 2 == pytest.approx(18 / 21)
+    shuffled = summary([true(PLAIN)], [table([PLAIN[0], *PLAIN[:0:-1]])])
+    assert shuffled["exact_tables"] == 0
+    assert shuffled["numeric_accuracy"] < 0.5
+
+
+def test_an_unrelated_table_is_an_extra_and_a_miss():
+    invented = table([["Colour", "Code"], ["red", "F00"]])
+    totals = summary([true(PLAIN), true(OTHER)], [invented, table(PLAIN)])
+    assert [totals[f"tables_{name}"] for name in ("true", "found", "missed", "extra")] == [2, 2, 1, 1]
+    assert (totals["grits_content"], totals["grits_mean"], totals["exact_tables"]) == (0.5, 0.5, 0.5)
+
+
+def test_a_table_given_twice_is_charged_once():
+    assert summary([true(PLAIN)], [table(PLAIN), table(PLAIN)])["grits_content"] == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize("status", ["error", "truncated", "refused", "unparsed", "skipped"])
+def test_a_failed_reading_stays_in_the_denominator_and_is_no_answer(status):
+    truths = [true(PLAIN, caption="Table 1"), true(OTHER)]
+    totals = summary(truths, [table(PLAIN, caption="Table 1", status=status), table(OTHER)])
+    assert (totals["grits_content"], totals["tables_failed"], totals["tables_extra"]) == (0.5, 1, 0)
+
+
+def test_not_a_table_is_no_prediction():
+    totals = summary([true(PLAIN)], [table(PLAIN), table([], status="not_a_table"), table([])])
+    assert is_perfect(totals)
+    assert totals["tables_found"] == 1
+
+
+def test_without_truth_nothing_is_scored():
+    (judged,) = score_tables(DOCUMENT, [table(PLAIN, table_id="t")], None)
+    assert (judged.item.outcome, judged.item.scores, judged.item.content[1]) == (
+        "unscored",
+        {},
+        tuple(PLAIN[1]),
+    )
+
+
+def test_truth_with_no_cells_scores_only_place_and_caption():
+    boxed = TrueTable(id="", cells=(), caption="Table 1. Mass", regions=PLACE)
+    with_caption = (Region(1, Box(45, 40, 305, 260)),)
+    (judged,) = judge([boxed], [table(PLAIN, regions=with_caption, caption="Table 1. Mass")])
+    assert judged.item.scores == dict.fromkeys(
+        ["caption_similarity", "detection_recall", "detection_precision"], (1, 1)
+    )
+
+
+def test_detection_counts_extras_but_not_boxes_that_the_harness_found():
+    tables = [table(PLAIN, regions=PLACE), table(OTHER, regions=(Region(2, PLACE[0].bbox),))]
+    totals = summary([true(PLAIN, regions=PLACE)], tables)
+    assert (totals["detection_precision"], totals["detection_recall"]) == (0.5, 1)
+    assert "detection_recall" not in summary(
+        [true(PLAIN, regions=PLACE)], [replace(tables[0], located_by_text=True)]
+    )
+
+
+@pytest.mark.parametrize("regions", [(), (Region(1, Box(72, 101, 357, 184)),)])
+def test_a_lost_table_names_the_stage_by_boxes_or_else_by_text(tmp_path, regions):
+    document = Document("d", write_paper(tmp_path / "d.pdf", [grid(0)], truth=False))
+    truths = [true(grid(0), regions=regions, caption="Table 1")]
+
+    def lost(foot):
+        found = table(grid(0)[:2], caption="Table 1", regions=(Region(1, Box(60, 75, 370, foot)),))
+        totals = summary(truths, [found], document)
+        return totals["lost_by_locating"], totals["lost_by_reading"]
+
+    assert (lost(138), lost(190)) == ((1, 0), (0, 1))
+
+
+def test_facets_and_unchecked_truth():
+    rows = [*SPANNED, *([f"r{n}", "A", "1", "2", "3", "4"] for n in range(30))]
+    regions = (Region(1, PLACE[0].bbox, 90), Region(2, PLACE[0].bbox, 90))
+    (judged,) = judge([true(rows, SPANS, regions=regions, tags=("mine",), checked=False)], [])
+    assert judged.item.facets == ("tall", "sideways", "continued", "spanning header", "mine")
+    assert judged.item.counts["truth_unchecked"] == 1
+
+
+def test_a_long_table_picks_its_form_from_the_first_rows(monkeypatch):
+    monkeypatch.setattr(fit, "_MAX_CELL_PAIRS", 100)
+    body = [[f"r{n}", "A", f"{n}.1", "2", "3", "4"] for n in range(80)]
+    (judged,) = judge([true([*SPANNED, *body], SPANS)], [table([JOINED, *SPANNED[2:], *body[:-1]])])
+    assert [(fault.kind, fault.row) for fault in judged.item.faults] == [("missing_row", 83)]
+
+
+grids = st.lists(st.lists(st.sampled_from(["", "a", "a / b", "1", "(2)", "xyz"]), max_size=4), max_size=5)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.lists(grids, max_size=3), st.lists(grids, max_size=3))
+def test_scores_are_shares_and_a_copy_of_the_truth_is_perfect(truths, found):
+    truths = [rows for rows in truths if any(map(any, rows))]
+    for judged in judge(map(true, truths), list(map(table, found))):
+        assert all(0 <= earned <= possible + 1e-9 for earned, possible in judged.item.scores.values())
+    assert not truths or is_perfect(summary(list(map(true, truths)), list(map(table, truths[::-1]))))
