@@ -32,7 +32,8 @@ def run_harness(tmp_path):
     def run(*arguments, status=0):
         folder = tmp_path / f"run{next(numbers)}"
         place = [f"hydra.run.dir={folder}", f"hydra.sweep.dir={folder}"]
-        assert main([*place, f"cache.dir={tmp_path / 'cache'}", "workers=1", *map(str, arguments)]) == status
+        ended = main([*place, f"cache.dir={tmp_path / 'cache'}", "workers=1", *map(str, arguments)])
+        assert ended in (status if isinstance(status, tuple) else (status,))
         return folder
 
     return run

@@ -121,7 +121,9 @@ def _quoted(override: str, sweeping: bool) -> str:
     is_list = sweeping and not key.lstrip("+").startswith("hydra.") and not Path(value).exists()
     # In a quoted value only the backslashes before a quote are escapes.
     parts = (re.sub(r"(\\*)('|\Z)", _escape, part) for part in (value.split(",") if is_list else [value]))
-    return f"{key}=" + ",".join(part if part == "null" else f"'{part}'" for part in parts)
+    return f"{key}=" + ",".join(
+        part if part and _PLAIN_VALUE.fullmatch(part) else f"'{part}'" for part in parts
+    )
 
 
 def _escape(match: re.Match[str]) -> str:
