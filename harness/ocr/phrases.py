@@ -19,6 +19,7 @@ _MIN_LINE_HEIGHT = 0.42  # shorter ink is a dash, or part of a sign or letter
 _MAX_HEADING_HEIGHT = 5
 _MIN_STAGGER_GAP = 0.35  # between neighbouring cells whose lines are not level
 _FRAGMENT_REACH = 0.3
+_MAX_FRAGMENT_WIDTH = 4  # wider, it is a dotted rule
 _MAX_SPECK = 0.2
 
 _MAX_VALLEY_SHARE = 0.35  # ink in the row between two lines, over ink in the fullest row of the lesser
@@ -105,14 +106,17 @@ def _attach_fragments(phrases: list[Phrase], em: float) -> list[Phrase]:
     """Join the dot of an i, an accent or the bar of a ≤ to the nearest ink that it can share a line with."""
     boxes = np.array([phrase.box for phrase in phrases], np.float64).reshape(-1, 4)
     alive = np.ones(len(phrases), np.bool_)
+    is_rule = (boxes[:, 2] - boxes[:, 0] > _MAX_FRAGMENT_WIDTH * em) & (
+        boxes[:, 3] - boxes[:, 1] < _MAX_SPECK * em
+    )
     for index in np.argsort(boxes[:, 3] - boxes[:, 1], kind="stable"):
         box = phrases[index].box
-        if box.height >= _MIN_LINE_HEIGHT * em:
+        if box.height >= _MIN_LINE_HEIGHT * em or box.width > _MAX_FRAGMENT_WIDTH * em:
             continue
         x0, y0, x1, y1 = boxes.T
         apart_x = np.maximum(x0 - box.x1, box.x0 - x1)
         apart_y = np.maximum(y0 - box.y1, box.y0 - y1)
-        near = alive & (apart_x <= _FRAGMENT_REACH * em) & (apart_y <= _FRAGMENT_REACH * em)
+        near = alive & ~is_rule & (apart_x <= _FRAGMENT_REACH * em) & (apart_y <= _FRAGMENT_REACH * em)
         near &= np.maximum(y1, box.y1) - np.minimum(y0, box.y0) <= np.maximum(
             _MAX_LINE_HEIGHT * em, 1.4 * (y1 - y0)
         )

@@ -9,7 +9,7 @@ from harness.pdf.pixels import Pixels
 
 _FAINTEST_RULE = 20  # in ink
 _MIN_ACROSS_EMS, _MIN_DOWN_EMS = 1.7, 1.7  # no dash is as long, and no letter as tall
-_MIN_CELL_SIDE_EMS = 0.9  # a shorter upright counts if it joins two rules
+_MIN_CELL_SIDE_EMS = 1.1  # a shorter upright counts if it joins two rules
 _FAINTEST_SHADE = 8  # in levels of grey
 _MIN_SHADE_EMS = 10
 _MAX_THICKNESS_EMS = 0.45

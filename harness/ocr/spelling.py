@@ -12,6 +12,7 @@ from harness.core.geometry import Box
 _MIN_RAISE, _MIN_DROP = 0.24, 0.12  # of a script's foot from the baseline
 _MAX_SUBSCRIPT_TOP = 0.47
 _MIN_CAPITAL_HEIGHT = 0.65
+_MIN_CHI_HEIGHT = 0.58
 _MIN_SIGN_RAISE = 0.48  # of the middle of a sign in a superscript
 _MIN_MARK_TOP = 0.8  # of a raised dagger
 _MAX_HANGING_TOP = 0.35  # of a subscript whose letter has a tail anyway
@@ -38,6 +39,7 @@ _LOOKALIKES = {
 """The network also knows Chinese, and these stand for signs when they stand among no other Chinese."""
 _HAN = re.compile("[\u4e00-\u9fff]")
 _SCRIPT_FORMS = {"<super>": "^", "<sub>": "_"}
+_CHI_SQUARED = re.compile(r"(?<![A-Za-z0-9])x(?=\^\{2\})")
 _O_IN_NUMBER = re.compile(r"(?<![A-Za-z{])[Oo](?=\.\d)|(?<=\d\.)[Oo](?=\d)")
 
 
@@ -67,6 +69,9 @@ def spell(glyphs: Sequence[Glyph], baseline: float, size: float, *, chinese: boo
     for mark, run in groupby(zip(marks, glyphs, strict=True), lambda pair: pair[0]):
         letters = "".join(_letter(glyph, size, chinese=chinese, script=bool(mark)) for _, glyph in run)
         text += f"{mark}{{{letters}}}" if mark else letters
+    # The network knows no chi, which hangs below the line as no x does.
+    if any(glyph.text == "x" and glyph.box.height >= _MIN_CHI_HEIGHT * size for glyph in glyphs):
+        text = _CHI_SQUARED.sub("χ", text)
     return _O_IN_NUMBER.sub("0", text)
 
 

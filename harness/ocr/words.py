@@ -27,11 +27,10 @@ _ONE_BEARING = 0.12  # a 1 is as wide as any digit, but its ink is not
 _AXIS = 0.27  # the height of the middle of a sign
 _MAX_DASH_HEIGHT, _MAX_DASH_WIDTH = 0.25, 1.5
 _MAX_TEXT_HEIGHT = 1.7  # taller ink is a drawing, unless it reads well
+_LEVEL = 0.08  # between the feet of letters on one baseline
 _MAX_JITTER = 0.2
 _MAX_SIGN_SHIFT = 0.48
 
-_MIN_FULL_SHARE = 0.8  # of the tallest letter's height
-_MIN_VOTES = 8  # letters enough for most to be on the baseline
 _SURE = 0.9  # a confidence
 _SIZE_TOLERANCE = 0.17
 
@@ -126,11 +125,10 @@ def _metrics(glyphs: Sequence[Glyph], box: Box, em: float) -> tuple[float, float
     sitting = [g.box for g in glyphs if g.text.isascii() and g.text.isalnum() and g.text not in _DESCENDING]
     if not sitting:
         return box.mid_y + _AXIS * em, em
-    tallest = max(box.height for box in sitting)
-    full = [box for box in sitting if box.height >= _MIN_FULL_SHARE * tallest]
-    # Scripts are smaller than the tallest letters, and may outnumber them.
-    baseline = median(box.y1 for box in (full if len(sitting) <= _MIN_VOTES else sitting))
-    tall = [g.box.height for g in glyphs if g.text in _TALL and abs(g.box.y1 - baseline) <= em / 10]
+    # Letters vote by their height, since scripts may outnumber them, and a tail may stray into a neighbour.
+    feet = [[other for other in sitting if abs(other.y1 - one.y1) <= _LEVEL * em] for one in sitting]
+    baseline = median(one.y1 for one in max(feet, key=lambda level: sum(one.height**2 for one in level)))
+    tall = [g.box.height for g in glyphs if g.text in _TALL and abs(g.box.y1 - baseline) <= _LEVEL * em]
     size = median(tall) / CAP_HEIGHT if tall else em
     return baseline, em if abs(size - em) <= _SIZE_TOLERANCE * em else size
 

@@ -96,6 +96,8 @@ def _first_line(lines: Sequence[Line], bars: Sequence[float], extent: Box) -> in
         labelled = None
     start = 0 if labelled is None else labelled + 1
     cells = next((index for index in range(start, len(lines)) if _is_tabular(lines[index])), len(lines) - 1)
+    while cells > start and _shares_gaps(lines[cells - 1], lines[cells]):
+        cells -= 1
     top = lines[start - 1][0].baseline if start else float("-inf")
     bar = next((y for y in bars if top < y < lines[cells][0].baseline), None)
     if bar is not None:
@@ -103,6 +105,13 @@ def _first_line(lines: Sequence[Line], bars: Sequence[float], extent: Box) -> in
     while start and start < cells and _goes_on(lines[start - 1], lines[start], lines[labelled or 0], extent):
         start += 1
     return start
+
+
+def _shares_gaps(line: Line, cells: Line) -> bool:
+    """Whether a crowded line breaks where a line of cells does."""
+    gaps, others = ([(left.box.x1, right.box.x0) for left, right in pairwise(one)] for one in (line, cells))
+    shared = sum(any(x0 < end and start < x1 for start, end in others) for x0, x1 in gaps)
+    return shared == len(gaps) > 0 and 2 * shared > len(others)
 
 
 def _goes_on(above: Line, line: Line, first: Line, extent: Box) -> bool:

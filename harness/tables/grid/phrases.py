@@ -88,11 +88,11 @@ def to_lines(phrases: Iterable[Phrase]) -> list[Line]:
     return list(lines.values())
 
 
-def words_to_phrases(words: Sequence[Word], ruling: Ruling, em: float) -> list[Phrase]:
+def words_to_phrases(words: Sequence[Word], ruling: Ruling) -> list[Phrase]:
     words = _seat_scripts(list(words))
     space = usual_space(words) + _MAX_STRETCH
     phrases = []
-    for number, line in enumerate(_baselines(words, em)):
+    for number, line in enumerate(_baselines(words, ruling.em)):
         runs = [[line[0]]]
         for before, index in pairwise(line):
             if _same_phrase(words[before], words[index], ruling, space):

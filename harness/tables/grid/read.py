@@ -8,6 +8,7 @@ from harness.tables.grid.columns import column_extents, find_gutters, place
 from harness.tables.grid.depth import header_depth
 from harness.tables.grid.frame import frame
 from harness.tables.grid.header import name_columns
+from harness.tables.grid.isolate import isolate
 from harness.tables.grid.join import Part, adds_columns, join_below, join_beside, repeated_lines
 from harness.tables.grid.leaders import split_leaders
 from harness.tables.grid.phrases import Line, words_to_phrases
@@ -29,7 +30,7 @@ def read_grid(pieces: Sequence[Piece]) -> Reading:
         if not words:
             continue
         ruling = Ruling.of([*piece.rules, *dotted], words, em=median(word.size for word in words))
-        framed = frame(words_to_phrases(words, ruling, ruling.em), ruling)
+        framed = frame(isolate(words_to_phrases(words, ruling), ruling), ruling)
         captions.append(framed.caption)
         footnotes.append(framed.footnotes)
         if framed.lines:

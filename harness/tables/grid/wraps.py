@@ -18,46 +18,46 @@ from harness.tables.grid.ruling import Ruling
 from harness.tables.grid.text import is_number, open_brackets
 
 WEIGHTS = {
-    "prior": -0.8,
+    "prior": -1.1,
     # The wording.
-    "left_open": 3.2,
-    "starts_small": 2.6,
-    "both_small": 1.4,
-    "starts_bracket": 2.5,
-    "starts_like_above": -0.5,
-    "both_values": -2.4,
-    "value_and_text": 0.3,
-    "ends_colon": -0.9,
-    "ends_sentence": -0.2,
+    "left_open": 3.1,
+    "starts_small": 2.4,
+    "both_small": 1.3,
+    "starts_bracket": 2.3,
+    "starts_like_above": -0.6,
+    "both_values": -2.2,
+    "value_and_text": 0.5,
+    "ends_colon": -1.0,
+    "ends_sentence": 0.0,
     # The type and its setting.
-    "would_have_fitted": -1.9,
-    "fills_column": 0.1,
-    "style_changes": -3.0,
-    "outdented": -2.2,
-    "indented": 0.4,
-    "span_changes": -0.9,
+    "would_have_fitted": -1.8,
+    "fills_column": -0.1,
+    "style_changes": -3.1,
+    "outdented": -2.1,
+    "indented": 0.6,
+    "span_changes": -1.0,
     # The spacing.
-    "tighter_than_rows": 1.3,
-    "as_far_as_rows": -1.3,
-    "looser_than_tightest": -1.7,
-    "wide_leading": -2.1,
-    "staggered": 2.4,
-    "between_staggered": -1.2,
+    "tighter_than_rows": 1.4,
+    "as_far_as_rows": -1.7,
+    "looser_than_tightest": -1.9,
+    "wide_leading": -2.5,
+    "staggered": 2.6,
+    "between_staggered": -1.4,
     # The rest of the two lines.
-    "values_beside": -2.7,
-    "line_is_sparse": 0.8,
-    "line_lacks_stub": 0.4,
-    "alone_off_stub": 1.3,
-    "stub_starts_beside": -0.7,
-    "column_is_wordy": 0.5,
-    "line_adds_cells": -1.1,
-    "line_is_heading": -0.6,
-    "neighbours_read_on": 1.8,
+    "values_beside": -2.5,
+    "line_is_sparse": 0.9,
+    "line_lacks_stub": 0.7,
+    "alone_off_stub": 1.1,
+    "stub_starts_beside": -0.8,
+    "column_is_wordy": 0.3,
+    "line_adds_cells": -1.3,
+    "line_is_heading": -0.7,
+    "neighbours_read_on": 1.5,
     "neighbours_start_anew": -0.8,
-    "neighbours_lean": 1.7,
+    "neighbours_lean": 1.4,
     # Rules, and the order of drawing.
-    "rows_are_ruled": 1.2,
-    "ruled_beside": 1.7,
+    "rows_are_ruled": 3.3,
+    "ruled_beside": 1.1,
     "drawn_before_neighbours": 5.7,
     "drawn_apart": -6.0,
 }
@@ -139,6 +139,8 @@ class Body:
         counts = Counter(entry.first for line in lines for entry in line)
         fewest = sorted(counts.values())[len(counts) // 3]
         self._wordy = {column: max(0.0, 1 - fewest / count) for column, count in counts.items()}
+        wrapped = [pair.step for pair in self.pairs if pair.reads_on and not pair.starts_bracket]
+        self._leading = max(_USUAL_LEADING * self.em, median(wrapped) if len(wrapped) > 2 else 0)
         self._fullest = max(map(len, lines))
         steps = [pair.step for pair in stacked if pair.both_values]
         self._row_step = sorted(steps)[len(steps) // 4] if len(steps) > 1 else self._loose_step(stacked)
@@ -176,15 +178,20 @@ class Body:
             pairs = self._ending_on.get(line[0].phrase.line, [])
             if self.ruling.between(above[0].box.mid_y, line[0].box.mid_y):
                 ruled += 1
-            elif (
-                len(pairs) > 1 and 2 * len(pairs) > self._fullest and not any(pair.reads_on for pair in pairs)
-            ):
+            elif self._opens_row(line, pairs):
                 unruled += 1
         return (
             ruled > 0
             and ruled >= _MIN_RULED_SHARE * (ruled + unruled)
             and ruled >= min(2, len(lines) / _MAX_LINES_A_ROW)
         )
+
+    def _opens_row(self, line: Sequence[Entry], pairs: Sequence[Pair]) -> bool:
+        """Whether the line is well filled, and none of it reads on from the line above."""
+        if len(pairs) < 2 or 2 * len(pairs) <= self._fullest or any(pair.reads_on for pair in pairs):
+            return False
+        anew = [pair for pair in pairs if not pair.starts_small]
+        return any(pair.both_values for pair in pairs) or (line[0].first <= 1 and 2 * len(anew) > len(pairs))
 
     def _drawn_before_neighbours(self, lines: Sequence[Sequence[Entry]]) -> set[Entry]:
         """The entries that were drawn before one that stands higher and further right."""
@@ -254,7 +261,7 @@ class Body:
             "tighter_than_rows": tighter,
             "as_far_as_rows": rows is not None and not tighter,
             "looser_than_tightest": min(1, max(0, step / self._tightest - 1 - _SPACING_TOLERANCE / 2) * 6),
-            "wide_leading": min(2, max(0, step / self.em - _USUAL_LEADING) * 3),
+            "wide_leading": min(2, max(0, (step - self._leading) / self.em) * 3),
             "staggered": pair.upper in self._staggered_starts,
             "between_staggered": pair.upper in self._staggered_ends and pair.lower in self._staggered_starts,
         }
