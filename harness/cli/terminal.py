@@ -82,6 +82,6 @@ def show_run(report: Report, folder: Path, seconds: float) -> None:
         warn(f"{failure.subject or failure.document}: {failure.cause}")
     if len(failures) > _FAILURES_SHOWN:
         warn(f"{len(failures) - _FAILURES_SHOWN} more failures are in the report.")
-    for line in (*report.notes, *opening[: report.partial]):
+    for line in (*report.notes, *run_sections.warnings(report), *opening[: report.partial]):
         warn(line)
     say(f"Report: {folder / 'report.md'} (and report.html, report.json)")

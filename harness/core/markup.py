@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[ #=-]|$)|(?<=^\d)\.(?= )|:(?=//)")
+_MARKDOWN = re.compile(
+    r"[\\`*\[\]|~]|\$(?!\d)|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[ #=-]|$)|(?<=^\d)\.(?= )|:(?=//)"
+)
 
 
 def printable(text: str) -> str:

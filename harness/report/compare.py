@@ -115,6 +115,10 @@ def compare_runs(runs: Sequence[Run], baseline: Path | None = None) -> Compariso
             comparison.notes.append(
                 f"Run {row.name} has {counted(len(report.failures), 'failure')}, which may lower its score."
             )
+    if unchecked := reports[0].summary.get("truth_unchecked"):
+        comparison.notes.append(
+            f"No person has checked the truth of {counted(unchecked, reports[0].task.noun)}."
+        )
     comparison.metric = reports[0].headline
     if ranked := [row for row in ranked if row.score is not None]:
         _rank(comparison, ranked, baseline)

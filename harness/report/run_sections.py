@@ -55,43 +55,45 @@ def scores(report: Report, *, main_only: bool = False) -> Section:
             continue
         ends = report.intervals.get(metric.name)
         rows.append((metric.label, figure(metric, value), span(ends) if ends else "", metric.name))
-    return Section("Scores", (), ("Measure", "Value", "95% interval", "Key"), rows)
+    return Section(
+        "Scores" if main_only else "Every measure", (), ("Measure", "Value", "95% interval", "Key"), rows
+    )
 
 
-def details(report: Report) -> list[Section]:
-    """Failures, notes, repeats and the breakdown: those that have something to say."""
-    main = report.main_scores
+def caveats(report: Report) -> list[Section]:
+    """What to know before trusting the scores."""
     failures = [(f.document, f.subject, f.stage, f.cause) for f in report.failures]
     more = len(failures) - _FAILURES_SHOWN
+    headers = ("Document", report.task.noun.capitalize(), "Stage", "Cause")
+    spread = [
+        (metric.label, *(f"{report.spread[metric.name][key]:.3f}" for key in ("mean", "sd", "min", "max")))
+        for metric in report.main_scores
+        if metric.name in report.spread
+    ]
     sections = [
         Section(
-            "Failures",
-            [f"{more} more are in report.json."] if more > 0 else [],
-            ("Document", report.task.noun.capitalize(), "Stage", "Cause"),
-            failures[:_FAILURES_SHOWN],
+            "Failures", [f"{more} more are in report.json."] * (more > 0), headers, failures[:_FAILURES_SHOWN]
         ),
         Section("Notes", notes(report)),
         Section(
-            f"Spread over {report.repeats} repeats",
-            (),
-            ("Score", "Mean", "SD", "Lowest", "Highest"),
-            [
-                (m.label, *(f"{report.spread[m.name][key]:.3f}" for key in ("mean", "sd", "min", "max")))
-                for m in main
-                if m.name in report.spread
-            ],
-        ),
-        Section(
-            "By kind",
-            (),
-            ("Kind", f"{report.task.noun.capitalize()}s", *(metric.label for metric in main)),
-            [
-                (name, amount(group["items"]), *(figure(metric, group[metric.name]) for metric in main))
-                for name, group in (report.breakdown if main else {}).items()
-            ],
+            f"Spread over {report.repeats} repeats", (), ("Score", "Mean", "SD", "Lowest", "Highest"), spread
         ),
     ]
     return [section for section in sections if section.lines or section.rows]
+
+
+def by_kind(report: Report) -> list[Section]:
+    main = report.main_scores
+    headers = ("Kind", f"{report.task.noun.capitalize()}s", *(metric.label for metric in main))
+    rows = [
+        (name, amount(group["items"]), *(figure(metric, group[metric.name]) for metric in main))
+        for name, group in report.breakdown.items()
+    ]
+    return [Section("By kind", (), headers, rows)] if main and rows else []
+
+
+def warnings(report: Report) -> list[str]:
+    return [note for note in report.task.notes if note.startswith("Warning")]
 
 
 def notes(report: Report) -> list[str]:
@@ -103,6 +105,11 @@ def notes(report: Report) -> list[str]:
     bare = [name for name, document in report.firsts.items() if document.finished and not document.truth_hash]
     if bare and report.has_truth:
         lines.append(f"Left out of the scores, having no truth: {first_of(bare)}.")
+    if unchecked := report.summary.get("truth_unchecked"):
+        lines.append(
+            f"The truth of {counted(unchecked, report.task.noun)} is a model-labelled draft that no person has "
+            "checked. It flatters the runs that it was drafted from."
+        )
     if report.summary["cost_usd"] is None:
         lines.append("The cost is unknown: the model has no price, or a reply came without its usage.")
     by_note = defaultdict(list)

@@ -11,19 +11,19 @@ from harness.report.storage import report_to_json
 
 
 def write_report(report: Report, folder: Path, seconds: float | None) -> None:
-    opening, details = say.opening(report, seconds), say.details(report)
-    scores, provenance = say.scores(report), say.provenance(report)
+    opening, caveats = say.opening(report, seconds), say.caveats(report)
     head = Section(say.title(report), opening, level=1)
+    reference = [*say.by_kind(report), say.scores(report), say.provenance(report)]
+    sections = [head, say.scores(report, main_only=True), *caveats, *say.worst(report), *reference]
     write_atomically(folder / "report.json", report_to_json(report))
-    write_atomically(
-        folder / "report.md", to_markdown([head, scores, *details, *say.worst(report), provenance])
-    )
+    write_atomically(folder / "report.md", to_markdown(sections))
     ranked_by = report.main_scores[0] if report.main_scores else report.headline
     page = render_page(
         "report.html",
         title=head.title,
         opening=opening,
         partial=report.partial,
+        warnings=say.warnings(report),
         tiles=[
             (metric.label, figure(metric, report.summary[metric.name]), ends and span(ends))
             for metric in report.task.metrics
@@ -32,7 +32,7 @@ def write_report(report: Report, folder: Path, seconds: float | None) -> None:
             and (report.has_truth or not metric.needs_truth)
             for ends in [report.intervals.get(metric.name)]
         ],
-        sections=[*details, scores, provenance],
+        sections=[*caveats, *reference],
         noun=report.task.noun,
         data={
             "noun": report.task.noun,
