@@ -19,9 +19,10 @@ _MIN_GAP = 3
 """Pixels of paper that part two blobs."""
 _MIN_ART_EMS = 1.5
 _MAX_TEXT_COVER = 0.3
-"""The share of a blob on a scan that words may cover if it is art."""
+"""The share that words may cover of art which is only straight lines, or is part of a scan."""
 
 Mask = NDArray[np.bool_]
+Boxes = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -52,22 +53,28 @@ class Ink:
         ]
         sheet = self._sheet
         uprights = [r.box for r in sheet.drawing.rules if not r.horizontal and r.box.height > sheet.em]
-        drawn = [*sheet.page.images, *sheet.drawing.shapes, *sheet.drawing.shades, *uprights]
-        art = np.array([box for box in drawn if not sheet.is_backdrop(box)]).reshape(-1, 4)
-        return [Blob(box, self._is_art(box, art)) for box in boxes]
+        pictures, lines = (
+            np.array([box for box in drawn if not sheet.is_backdrop(box)]).reshape(-1, 4)
+            for drawn in ([*sheet.page.images, *sheet.drawing.shapes, *sheet.drawing.shades], uprights)
+        )
+        return [Blob(box, self._is_art(box, pictures, lines)) for box in boxes]
 
-    def _is_art(self, box: Box, art: NDArray[np.float64]) -> bool:
+    def _is_art(self, box: Box, pictures: Boxes, lines: Boxes) -> bool:
         sheet = self._sheet
         if min(box.width, box.height) < _MIN_ART_EMS * sheet.em:
             return False
-        if ((art[:, :2] <= box[2:]) & (art[:, 2:] >= box[:2])).all(axis=1).any():
+        if _meets(box, pictures):
             return True
-        text = sum(line.box.clip(box).area for line in sheet.lines)
-        return any(map(sheet.is_backdrop, sheet.page.images)) and text < _MAX_TEXT_COVER * box.area
+        may_be_drawn = _meets(box, lines) or any(map(sheet.is_backdrop, sheet.page.images))
+        return may_be_drawn and sum(x.box.clip(box).area for x in sheet.lines) < _MAX_TEXT_COVER * box.area
 
     def _window(self, box: Box) -> tuple[slice, slice]:
         x0, y0, x1, y1 = (max(value * self._scale, 0) for value in box)
         return slice(floor(y0), ceil(y1)), slice(floor(x0), ceil(x1))
+
+
+def _meets(box: Box, others: Boxes) -> bool:
+    return bool(((others[:, :2] <= box[2:]) & (others[:, 2:] >= box[:2])).all(axis=1).any())
 
 
 def _cut(mask: Mask, left: int, top: int) -> Iterator[tuple[int, int, int, int]]:

@@ -55,14 +55,13 @@ class CaptionSearch:
             for blob in self.ink.blobs(window)
             if not any(box.holds_centre(blob.box) for box in taken)
         ]
-        seeds = [
-            blob.box
-            for blob in blobs
-            if (blob.is_art or not art_only) and self._faces(caption.bbox, blob.box, side, blobs, gatherer)
-        ]
-        if not seeds:
+        nearest = sorted(
+            (blob.box for blob in blobs if blob.is_art or not art_only),
+            key=lambda box: distance(box, caption.bbox),
+        )
+        seed = next((box for box in nearest if self._faces(caption.bbox, box, side, blobs, gatherer)), None)
+        if seed is None:
             return None
-        seed = min(seeds, key=lambda box: distance(box, caption.bbox))
 
         def reach(box: Box, blob: Blob) -> float:
             if self._bleeds(blob.box) or (

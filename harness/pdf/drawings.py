@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from harness.core.geometry import Box
 from harness.core.text import Rule
 
@@ -17,6 +19,8 @@ _MAX_BREAK = 1.6
 """Points between the ends of two segments of one rule."""
 _PAPER_WHITE = 0.985
 _MIN_OPACITY = 0.05
+_MAX_WHITE_TRIALS = 10**8
+"""White lines times shades. More are the cells of a heat map."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,12 +92,7 @@ def read_drawing(native: Any, matrix: Any, images: Iterable[Box]) -> Drawing:
             for box in (transform(edge, matrix) for edge in _edges(path["items"])):
                 box = box.grow(0, half) if box.width >= box.height else box.grow(half, 0)
                 (segments if stroked == "dark" else white).append(box)
-    if white and shades:
-        shaded = Box.around(shades)
-        segments += [
-            box for box in white if shaded.holds_centre(box) and any(_parts(box, shade) for shade in shades)
-        ]
-    return Drawing(segments_to_rules(segments), shades, shapes)
+    return Drawing(segments_to_rules([*segments, *_showing(white, shades)]), shades, shapes)
 
 
 def segments_to_rules(segments: Iterable[Box], max_break: float = _MAX_BREAK) -> list[Rule]:
@@ -135,9 +134,12 @@ def _is_thin(box: Box) -> bool:
     return min(box.width, box.height) <= _MAX_RULE_THICKNESS
 
 
-def _parts(line: Box, shade: Box) -> bool:
-    """Whether a white line shows, because it runs through a shaded area."""
-    return shade.grow(-_MAX_BREAK).holds_centre(line)
+def _showing(white: Sequence[Box], shades: Sequence[Box]) -> list[Box]:
+    """The white lines that show, because they run through a shaded area."""
+    if not white or not shades or len(white) * len(shades) > _MAX_WHITE_TRIALS:
+        return []
+    x0, y0, x1, y1 = np.array([shade.grow(-_MAX_BREAK) for shade in shades]).T
+    return [b for b in white if ((x0 <= b.mid_x) & (b.mid_x <= x1) & (y0 <= b.mid_y) & (b.mid_y <= y1)).any()]
 
 
 def _ink(path: dict[str, Any], colour: str, opacity: str) -> Literal["dark", "white"] | None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from harness.core.geometry import Box
 from harness.pdf.labels import is_continuation_notice, parse_label
@@ -15,6 +16,8 @@ _MIN_PAGE_SHARE = 0.3
 """Left and right pages often differ, and the first has its own."""
 _MAX_ROWS = 3
 _MAX_PARTS = 4
+_MAX_ROW_GAP = 1.2
+"""Ems between two rows of a table."""
 _DIGITS = re.compile(r"\d+")
 _PAGE_NUMBER = re.compile(r"(?i)\W*(?:page )?\d{1,4}(?: ?(?:of|/) ?\d{1,4})?\W*")
 
@@ -43,18 +46,27 @@ class Furniture:
         return Box(page.x0, top, page.x1, min((line.box.y0 for line in foot), default=page.y1))
 
     def _outermost(self, rows: Sequence[Sequence[Line]]) -> list[Line]:
-        found: list[Line] = []
-        for row in rows:
-            if len(row) > _MAX_PARTS or any(
-                parse_label(x.text) or is_continuation_notice(x.text) for x in row
-            ):
-                break
-            repeats = sum(len(line.text) for line in row if _key(line) in self.repeated)
-            is_number = len(row) == 1 and _PAGE_NUMBER.fullmatch(row[0].text)
-            if not is_number and 2 * repeats < sum(len(line.text) for line in row):
-                break
-            found += row
-        return found
+        repeated = list(takewhile(self._repeats, rows[:_MAX_ROWS]))
+        while repeated and len(rows) > len(repeated) and _adjoin(repeated[-1], rows[len(repeated)]):
+            repeated.pop()  # a table's header, or a row of numbers, can be the same on every page
+        return [line for row in repeated for line in row]
+
+    def _repeats(self, row: Sequence[Line]) -> bool:
+        if len(row) > _MAX_PARTS or any(parse_label(x.text) or is_continuation_notice(x.text) for x in row):
+            return False
+        if sum(not any(map(str.isalpha, line.text)) and len(line.text) > 1 for line in row) > 1:
+            return False
+        repeats = sum(len(line.text) for line in row if _key(line) in self.repeated)
+        is_number = len(row) == 1 and _PAGE_NUMBER.fullmatch(row[0].text)
+        return bool(is_number) or 2 * repeats >= sum(len(line.text) for line in row)
+
+
+def _adjoin(outer: Sequence[Line], inner: Sequence[Line]) -> bool:
+    """Whether two rows are close and in the same columns."""
+    return len(outer) == len(inner) > 1 and all(
+        a.box.overlap_x(b.box) > 0 and -a.box.overlap_y(b.box) < _MAX_ROW_GAP * a.size
+        for a, b in zip(outer, inner, strict=True)
+    )
 
 
 def _key(line: Line) -> _Key:
@@ -66,4 +78,4 @@ def _margin_rows(lines: Sequence[Line], page: Box) -> tuple[list[list[Line]], li
     margin = _MARGIN_SHARE * page.height
     head = lines_to_rows(line for line in lines if line.box.y0 < page.y0 + margin)
     foot = lines_to_rows(line for line in lines if line.box.y1 > page.y1 - margin)
-    return head[:_MAX_ROWS], foot[::-1][:_MAX_ROWS]
+    return head[: _MAX_ROWS + 1], foot[::-1][: _MAX_ROWS + 1]

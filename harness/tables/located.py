@@ -10,8 +10,6 @@ class Located:
     table_id: str
     regions: tuple[Region, ...]
     """Its pieces in reading order, each with whatever caption and footnotes are printed by it."""
-    bodies: tuple[Region, ...] = ()
-    """For each region, the part that holds the cells. Empty where the crop does not tell them apart."""
     caption: str = ""
     """From the text layer, with its label; empty if there is none."""
     notes: tuple[str, ...] = ()

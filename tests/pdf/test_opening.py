@@ -76,10 +76,12 @@ def test_a_missing_file_and_a_missing_page(tmp_path):
 
 def test_too_many_pages(tmp_path):
     path = tmp_path / "long.pdf"
-    native, count = Paper().native, opening.MAX_PAGES + 1
-    tree = int(native.xref_get_key(native.pdf_catalog(), "Pages")[1].split()[0])
-    native.update_object(tree, f"<</Type/Pages/Count {count}/Kids[{f'{native[0].xref} 0 R ' * count}]>>")
-    native.save(path)
+    numbers = range(3, 3 + opening.MAX_PAGES + 1)
+    kids = " ".join(f"{number} 0 R" for number in numbers)
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(numbers)}/Kids[{kids}]>>"]
+    objects += ["<</Type/Page/Parent 2 0 R>>"] * len(numbers)
+    body = "".join(f"{number} 0 obj {text} endobj\n" for number, text in enumerate(objects, 1))
+    path.write_bytes(f"%PDF-1.4\n{body}trailer <</Root 1 0 R>>\n%%EOF".encode())
     with pytest.raises(DocumentError, match="5,001 pages; the limit is 5,000"):
         Pdf(path)
 

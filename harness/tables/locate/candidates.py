@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from harness.core.geometry import Box
 from harness.pdf.sheet import Sheet
 from harness.tables.locate.aligned import aligned_bodies
-from harness.tables.locate.body import Body
+from harness.tables.locate.body import Body, row_box
 from harness.tables.locate.growth import DOWN, UP, with_open_columns, with_open_rows
 from harness.tables.locate.ruled import ruled_bodies
 
@@ -16,6 +16,7 @@ _MAX_SHARED = 0.3
 def candidate_bodies(sheet: Sheet) -> list[Body]:
     """From top to bottom, and none inside another."""
     stacks = [body for body in ruled_bodies(sheet) if body.rules > 1 and _has_cells(body)]
+    stacks = [body for body in stacks if not _is_frame(body, stacks)]
     bodies: list[Body] = []
     for body in _outermost(stacks):
         if any(_lies_in(body.box, other.box) for other in bodies):
@@ -30,6 +31,17 @@ def candidate_bodies(sheet: Sheet) -> list[Body]:
 
 def _has_cells(body: Body) -> bool:
     return bool(body.split_rows or (body.lines and (body.dividers or body.rules > 2)))
+
+
+def _is_frame(body: Body, stacks: Sequence[Body]) -> bool:
+    """Whether it is only a border around tables that have their own rules."""
+    inner = [
+        other.box.grow(body.size)
+        for other in stacks
+        if other.rules > 2 and _lies_in(other.box, body.box) and other.box.area < body.box.area
+    ]
+    rows = [row_box(row) for row in body.split_rows]
+    return body.rules == 2 and bool(inner) and all(any(box.clip(row) == row for box in inner) for row in rows)
 
 
 def _outermost(bodies: Sequence[Body]) -> list[Body]:

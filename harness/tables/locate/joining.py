@@ -14,6 +14,8 @@ _NOTICE_REACH = 3.0
 _MAX_WIDTH_CHANGE = 0.1
 _MIN_SHARED_ALLEYS = 0.7
 _MIN_SHARED_HEADER = 0.7
+_MAX_UNUSED = 0.35
+"""The share of a page that may be left blank under a table that goes on."""
 _MAX_STRAY_LINES = 2
 """Lines of running text that may stand between a piece and the edge of its page."""
 
@@ -67,7 +69,13 @@ def _runs_on(table: Sequence[Piece], piece: Piece) -> bool:
     alike = _same_columns(last.body, piece.body) or _same_header(table[0].body, piece.body)
     if _has_notice(last, below=True):
         return alike or (piece.body.rules > 1 and _same_width(last.body, piece.body))
-    return alike and _is_outermost(last, below=True)
+    if not any(part.caption for part in (*table, piece)):
+        # With no labels to go by, notes end a table and a title begins one.
+        titled = piece.sheet.lines_in(_beyond(piece, below=False))
+        if titled or last.box != last.body.box:
+            return False
+    area = last.sheet.area
+    return alike and area.y1 - last.box.y1 < _MAX_UNUSED * area.height and _is_outermost(last, below=True)
 
 
 def _side_by_side(left: Piece, right: Piece) -> bool:

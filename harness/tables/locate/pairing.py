@@ -38,6 +38,7 @@ def possible_links(bodies: Sequence[Body]) -> list[Link]:
     return [
         link
         for body in bodies
+        if body.rules > 1 or len(body.split_rows) > 1
         for caption in body.sheet.captions
         if caption.caption_type == "table" or (caption.label.either_type and not is_chart(body))
         for link in _link(caption, body)

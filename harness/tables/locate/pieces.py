@@ -109,6 +109,8 @@ def _unparsed(sheet: Sheet, caption: DetectedCaption, taken: Sequence[Box]) -> l
         ends = [box for box in under if box.y0 > top.y1 + sheet.em and abs(box.width - top.width) < sheet.em]
         if ends and not any(Box.around([top, ends[0]]).holds_centre(box) for box in taken):
             return [Piece(Body(sheet, Box.around([top, min(ends, key=lambda b: b.y0)]), 2), caption, "above")]
+    if caption.label.series or caption.label.number.startswith("S"):
+        return []  # an entry in a list of supplementary files
     rows: list[Box] = []
     for row in rows_beyond(sheet, caption.bbox, DOWN, taken):
         box = row_box(row)

@@ -46,7 +46,7 @@ def _level_edges(sheet: Sheet, uprights: Sequence[Box]) -> list[Box]:
         if shade.width > sheet.em and not sheet.is_backdrop(shade):
             segments += [Box(shade.x0, y, shade.x1, y) for y in (shade.y0, shade.y1)]
     edges = [rule.box for rule in segments_to_rules(segments, _MAX_BREAK * sheet.em)]
-    if not uprights:
+    if not uprights and len(edges) <= _MAX_EDGES:
         edges += _column_wise(edges, sheet.em)
     long = [edge for edge in edges if edge.width >= _MIN_WIDTH * sheet.em and sheet.area.holds_centre(edge)]
     return sorted(long, key=lambda edge: edge.mid_y) if len(long) <= _MAX_EDGES else []
@@ -136,7 +136,7 @@ def _holds_rows(band: Box, sheet: Sheet, uprights: Sequence[Box]) -> bool:
         return False
     if walls and sum(line in sheet.prose for line in lines) <= 3:
         return True
-    if _holds_prose(band, lines, sheet) or (not lines and _parts_grids(band, uprights, em)):
+    if _holds_prose(band, lines, sheet) or _parts_grids(band, uprights, em, has_text=bool(lines)):
         return False
     split = any(map(is_split, lines_to_rows(lines)))
     filled = [line.box for line in lines] + [box for box in sheet.drawing.shades if band.holds_centre(box)]
@@ -145,12 +145,13 @@ def _holds_rows(band: Box, sheet: Sheet, uprights: Sequence[Box]) -> bool:
     return widest_gap(filled, band.y0, band.y1) <= (_MAX_BLANK if split else _MAX_BLANK_AT_TITLE) * em
 
 
-def _parts_grids(band: Box, uprights: Sequence[Box], em: float) -> bool:
-    """Whether upright rules stop at an empty band, and others start beyond it."""
+def _parts_grids(band: Box, uprights: Sequence[Box], em: float, *, has_text: bool) -> bool:
+    """Whether upright rules stop at a band and start again. At a section row, the inner ones do."""
     near = [box for box in uprights if box.overlap_x(band) > -em / 2 and box.height > em]
-    return any(abs(box.y1 - band.y0) < em / 4 for box in near) and any(
-        abs(box.y0 - band.y1) < em / 4 for box in near
-    )
+    if has_text:
+        near = [box for box in near if abs(box.mid_x - band.x0) < em / 2]
+    stop = any(abs(box.y1 - band.y0) < em / 4 for box in near)
+    return stop and any(abs(box.y0 - band.y1) < em / 4 for box in near)
 
 
 def _holds_prose(band: Box, lines: Sequence[Line], sheet: Sheet) -> bool:

@@ -84,7 +84,6 @@ def _located(table: Sequence[Piece]) -> Located:
     return Located(
         table_id="",
         regions=tuple(piece.sheet.page.region(_with_margin(piece.box, piece.sheet)) for piece in table),
-        bodies=tuple(piece.sheet.page.region(piece.body.box) for piece in table),
         caption=whole[0].text if whole else "",
     )
 

@@ -86,3 +86,11 @@ def test_a_sentence_that_begins_with_a_label(locate):
 
 def test_a_blank_page(locate):
     assert locate(Paper()) == []
+
+
+def test_a_list_of_supplementary_files(locate):
+    paper = Paper()
+    paper.prose(FULL, 60, 200)
+    for row, text in enumerate(("Table S1. Ponds by site.", "(DOCX)", "Data S1. Counts.", "(CSV)")):
+        paper.text(50, 220 + 18 * row, text)
+    assert locate(paper) == []

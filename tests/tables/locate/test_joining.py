@@ -120,3 +120,20 @@ def test_text_between_two_like_tables_parts_them(locate):
     paper.columns(60, 200)
     paper.table(FULL, 220)
     assert pages_of(locate(paper)) == [("paper_table_1", [1]), ("paper_orphan_p2_t0", [2])]
+
+
+@pytest.mark.parametrize(("title", "pages"), [("", [[1, 2]]), ("Lakes", [[1], [2]])])
+def test_with_no_captions_a_title_begins_a_new_table(locate, title, pages):
+    paper = ending_in_a_table(caption="", ruling="grid")
+    paper.new_page()
+    paper.text(50, 60, title, 10)
+    paper.table(FULL, 78, ruling="grid")
+    assert [found for _, found in pages_of(locate(paper))] == pages
+
+
+def test_like_tables_on_pages_of_their_own_keep_their_headers_and_stay_apart(locate):
+    paper = Paper()
+    paper.table(FULL, 50, ruling="grid")
+    paper.new_page()
+    paper.table(FULL, 50, ruling="grid")
+    assert [[round(region.bbox.y0) for region in table.regions] for table in locate(paper)] == [[47], [47]]

@@ -118,9 +118,7 @@ def test_cells_as_long_as_a_line_of_prose(locate):
     for span, title in ((LEFT, "As written"), (RIGHT, "As translated")):
         paper.text(span[0], 433, title)
         paper.prose(span, 450, 528, size=8)
-    (table,) = locate(paper)
-    assert is_near(table.bodies[0].bbox, Box(50, 430, 550, 530))
-    assert_regions([table], [caption, Box(50, 430, 550, 530)])
+    assert_regions(locate(paper), [caption, Box(50, 430, 550, 530)])
 
 
 def test_a_table_pasted_as_a_picture(locate):
@@ -185,3 +183,13 @@ def test_a_scan(locate, rotation):
     tables = locate(scan)
     assert_regions(tables, [Box(*(pymupdf.Rect(*drawn) * scan.page.rotation_matrix))])
     assert tables[0].table_id == "paper_table_1"
+
+
+def test_grids_with_titles_inside_a_border(locate):
+    paper = Paper()
+    paper.page.draw_rect((30, 50, 570, 290), width=0.5)
+    drawn = [[paper.table(FULL, top, ruling="grid")] for top in (80, 190)]
+    paper.text(50, 62, "Ponds", 10, bold=True)
+    paper.text(50, 172, "Lakes", 10, bold=True)
+    paper.prose(FULL, 320, 500)
+    assert_regions(locate(paper), *drawn)
