@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from harness.core.errors import InputError
-from harness.core.geometry import Box, Region
+from harness.core.geometry import Box, Region, Turn
 from harness.corpus.limits import check_shape, check_text
 from harness.corpus.text import plain_key, read_text
 
@@ -119,7 +119,9 @@ def box_of(values: Any, where: str) -> Box:
 def regions_of(table: dict[str, Any], where: str) -> tuple[Region, ...]:
     """A table's `regions`, or else the one that its `page_num` and `bbox` give."""
     given = table.get("regions") or ([table] if table.get("page_num") and table.get("bbox") else [])
-    return tuple(Region(int(r["page_num"]), box_of(r["bbox"], where), r.get("turn", 0)) for r in given)
+    return tuple(
+        Region(int(r["page_num"]), box_of(r["bbox"], where), cast(Turn, int(r.get("turn", 0)))) for r in given
+    )
 
 
 def region_json(region: Region) -> dict[str, object]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,14 @@ from harness.corpus.text import plain_key, read_text
 SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tsv")
 _FIELDS = {
     "pdf": "pdf", "path": "pdf", "file": "pdf", "zotero": "zotero", "zotero_key": "zotero",
+    "pdf_path": "pdf", "pdf_file": "pdf", "filename": "pdf", "file_name": "pdf",
+    "truth_file": "truth", "truth_path": "truth", "ground_truth": "truth",
     "id": "id", "truth": "truth", "tags": "tags", "tag": "tags", "notes": "notes", "title": "notes",
 }  # fmt: skip
 _TOP_LEVEL = ("documents", "schema_version", "name", "description")
-_YAML_NULLS = ("", "~", "null", "Null", "NULL")
+_MISSPELT = 0.75
+"""How like a known name a column's name must be to be taken for a slip."""
+_YAML_NULLS = ("", "~", "null")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +57,7 @@ class _TextLoader(yaml.BaseLoader):
                     problem=f"the key {name!r} is repeated", problem_mark=key.start_mark
                 )
             is_null = isinstance(value, yaml.ScalarNode) and not value.style and value.value in _YAML_NULLS
-            keep = name == "id" and is_null and value.value.isalpha() and value.value != "null"
-            fields[name] = None if is_null and not keep else self.construct_object(value, deep=True)
+            fields[name] = None if is_null else self.construct_object(value, deep=True)
         return fields
 
 
@@ -81,6 +85,8 @@ def _csv_entries(path: Path) -> Iterator[tuple[str, Any]]:
     names = [plain_key(field) for field in header.fields]
     if repeated := next((name for name in names if name and names.count(name) > 1), None):
         raise InputError(f"{path}, line {header.line}: two columns are called {repeated!r}")
+    # A spreadsheet has other columns too, but a misspelt one must not pass for one of them.
+    names = [name if get_close_matches(name, _FIELDS, cutoff=_MISSPELT) else "" for name in names]
     for row in rows:
         if any(row.fields[len(names) :]):
             raise InputError(

@@ -21,31 +21,21 @@ class Sheet:
 
 def _title_rows(rows: Sequence[Row], spans: Sequence[Span]) -> int:
     """How many of the first rows, blank ones included, stand above the header."""
-    first = next((index for index, row in enumerate(rows) if len(row.filled) > 1), 0)
-    # A title that holds a comma is cut in two, but a blank row still parts it from the table.
-    gap = next((index for index in range(first, len(rows)) if not rows[index].filled), len(rows))
-    below = max((len(row.filled) for row in rows[gap:]), default=0)
-    if gap - first <= 2 and below > max(len(row.filled) for row in rows[: gap + 1]) + 1:
-        first = next(index for index in range(gap, len(rows)) if rows[index].filled)
-        return first if all(len(row.fields) < below for row in rows[:gap]) else _plain_titles(rows, spans)
-    return _plain_titles(rows, spans)
-
-
-def _plain_titles(rows: Sequence[Row], spans: Sequence[Span]) -> int:
-    left = min(index for row in rows for index, field in enumerate(row.fields) if field)
-    width = max(index for row in rows for index, field in enumerate(row.fields) if field) - left + 1
+    used = [col for row in rows for col, field in enumerate(row.fields) if field]
+    left, width = min(used), max(used) - min(used) + 1
     count = 0
     for index, row in enumerate(rows[:-1]):
-        if not row.filled:
-            count = index + 1
-            continue
-        alone = len(row.filled) == 1 and bool(row.fields[left : left + 1] == row.filled)
-        part_of_header = any(r == index and (down > 1 or across < width) for r, _, down, across in spans)
-        set_apart = not rows[index + 1].filled or len(row.fields) < width or label_number(row.filled[0])
-        if width == 1 or not alone or part_of_header or not (set_apart or width > 2):
-            break
+        if row.filled:
+            before_blank, short = not rows[index + 1].filled, len(row.fields) < width
+            alone = row.fields[left : left + 1] == row.filled
+            set_apart = before_blank or short or label_number(row.filled[0]) or width > 2
+            cut_at_a_comma = short and (before_blank or label_number(row.filled[0]))
+            heads_columns = any(r == index and (down > 1 or across < width) for r, _, down, across in spans)
+            if heads_columns or not ((alone and set_apart) or cut_at_a_comma):
+                break
         count = index + 1
-    return count if any(len(row.filled) > 1 for row in rows[count:]) else 0
+    first = next(index for index, row in enumerate(rows) if row.filled)
+    return count if any(len(row.filled) > 1 for row in rows[count:]) else first
 
 
 def sheet_of(rows: Sequence[Row], spans: Sequence[Span], where: str) -> Sheet:

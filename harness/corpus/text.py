@@ -16,6 +16,7 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 _UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+_FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 _SNIFFED_BYTES = 400
 
 
@@ -60,7 +61,10 @@ def decode(data: bytes, path: Path, legacy: str = "cp1252") -> str:
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    return decode(read_bytes(path, limit), path)
+    """Without the code fence around a file that was pasted from a chat. Lines keep their numbers."""
+    text = decode(read_bytes(path, limit), path)
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] if fenced and "\n```" not in fenced[1] else text
 
 
 def plain_key(key: str) -> str:

@@ -3,12 +3,13 @@
 import re
 import warnings
 import zipfile
+from dataclasses import replace
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from pathlib import Path
 from typing import Any
 
 from harness.core.errors import InputError
-from harness.corpus.cells import Span
+from harness.corpus.cells import Span, shape_of
 from harness.corpus.delimited import Row
 from harness.corpus.limits import MAX_FILE_BYTES, check_shape
 from harness.corpus.sheets import Sheet, sheet_of
@@ -95,6 +96,16 @@ def _read_sheet(sheet: Any, formulas: Any, where: str) -> Sheet | None:
     return sheet_of(rows, spans, where)
 
 
+def _without_covers(sheets: dict[str, Sheet], path: Path) -> list[Sheet]:
+    """Beside real tables, a sheet of one column is a cover or a page of notes."""
+    tables = {name: sheet for name, sheet in sheets.items() if shape_of(sheet.table.cells)[1] > 1} or sheets
+    if len(sheets) < 2:
+        return list(sheets.values())
+    first, *rest = tables.values()
+    note = f"{path}: of the sheets {', '.join(sheets)}, these are read as tables: {', '.join(tables)}"
+    return [replace(first, notes=(*first.notes, note)), *rest]
+
+
 def read_workbook(path: Path) -> list[Sheet]:
     from openpyxl import load_workbook
 
@@ -107,13 +118,13 @@ def read_workbook(path: Path) -> list[Sheet]:
         with path.open("rb") as first, path.open("rb") as second, warnings.catch_warnings(action="ignore"):
             values = load_workbook(first, read_only=True, data_only=True)
             formulas = load_workbook(second, read_only=True)
-            sheets = [
-                _read_sheet(sheet, formulas[sheet.title], f"{path}, sheet {sheet.title!r}")
+            sheets = {
+                sheet.title: _read_sheet(sheet, formulas[sheet.title], f"{path}, sheet {sheet.title!r}")
                 for sheet in values.worksheets
                 if sheet.sheet_state == "visible"
-            ]
+            }
     except InputError:
         raise
     except Exception as error:  # openpyxl raises whatever its parsers meet
         raise InputError(f"{path}: not a readable xlsx workbook ({error})") from error
-    return [sheet for sheet in sheets if sheet]
+    return _without_covers({name: sheet for name, sheet in sheets.items() if sheet}, path)

@@ -30,6 +30,9 @@ _FRAME_TOKENS = 600
 """What the ids, types and boxes of a page's blocks add to its text."""
 _SCANNED_PAGE_CHARACTERS = 4000
 _WHITE = 255
+_MAX_PNG_BYTES = 7_000_000
+"""Under the 10 MB of base64 that the service takes. A grainy scan can pass it, and is rendered smaller."""
+_SHRINK = 0.75
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,14 @@ def _only(pixels: Pixels, boxes: Sequence[Box]) -> Pixels:
         window = np.s_[floor(y0) : ceil(y1), floor(x0) : ceil(x1)]
         masked[window] = pixels[window]
     return masked
+
+
+def _image(page: Page, shown: Box, kept: Sequence[Box], dpi: float) -> Image:
+    pixels = page.render(from_unit(shown, page.box), dpi, colour=True)
+    png = encode_png(_only(pixels, kept) if kept else pixels)
+    if len(png) > _MAX_PNG_BYTES:
+        return _image(page, shown, kept, dpi * _SHRINK)
+    return Image(png, pixels.shape[1], pixels.shape[0], dpi)
 
 
 def _phrase(name: str, **values: object) -> str:
@@ -110,12 +121,10 @@ class ModelReader:
         regions: Sequence[Box] = (),
     ) -> _Question:
         """Several regions go as one image with the rest blanked, so that the reply has one frame."""
-        margin, dpi = self.settings.region_margin, capped_dpi(page.box, self.settings.dpi)
+        margin = self.settings.region_margin
         shown = shown_part(regions, margin) if regions else WHOLE_PAGE
-        pixels = page.render(from_unit(shown, page.box), dpi, colour=True)
-        if regions:
-            pixels = _only(pixels, [to_unit(region.grow(margin / 2), shown) for region in regions])
-        image = Image(encode_png(pixels), pixels.shape[1], pixels.shape[0], dpi)
+        kept = [to_unit(region.grow(margin / 2), shown) for region in regions]
+        image = _image(page, shown, kept, capped_dpi(page.box, self.settings.dpi))
         asked = [mark for mark in marks if any(box.holds_centre(mark.box) for box in regions or [WHOLE_PAGE])]
         text = "\n".join(mark.text for mark in asked if mark.text)
         faults = "\n".join(f"- {problem.message}" for problem in problems[:_MAX_NAMED_PROBLEMS])

@@ -13,6 +13,8 @@ _SCRIPT = re.compile(r"([\^_])\{([^{}]*)\}")
 _BULLET = re.compile(r"(?:[•◦▪■●○‣·∙]\s*|[-–—*]\s+)")
 _NUMBER = re.compile(r"(\d{1,4})([.)])\s+")
 _FLOATS = ("figure", "table", "caption")
+_MAX_NOTE_GAP = 0.015
+"""The share of the page between a table and its notes."""
 _SENTENCE_END = re.compile(r"[.!?:][\"'”’)\]]*(?:\^\{[^{}]*\})?$")
 
 
@@ -53,7 +55,7 @@ def _block(block: Block, page: int, vocabulary: Vocabulary) -> str:
         return f"![{'Figure on page' if block.type == 'figure' else 'Page'} {page}]({block.image})"
     match block.type:
         case "title" | "heading":
-            return f"{'#' * (block.level or 1)} {_inline(text)}"
+            return "#" * (block.level or 1) + " " + re.sub(r"^(\d)\\\.", r"\1.", _inline(text))
         case "list_item":
             return _list_item(text)
         case "table":
@@ -72,6 +74,11 @@ def _runs_on(earlier: Block, later: Block) -> bool:
     return is_text and starts_lower and not _SENTENCE_END.search(earlier.text)
 
 
+def _is_note(block: Block, above: Block) -> bool:
+    is_close = 0 < block.bbox.y0 - above.bbox.mid_y < above.bbox.height / 2 + _MAX_NOTE_GAP
+    return block.type == "paragraph" and above.type == "table" and is_close
+
+
 def _joined(pages: Sequence[LayoutPage]) -> list[list[Block]]:
     """Each page's blocks, with a paragraph that runs on past a column, a float or a page made one."""
     result: list[list[Block]] = []
@@ -79,11 +86,12 @@ def _joined(pages: Sequence[LayoutPage]) -> list[list[Block]]:
     for page in pages:
         result.append([])
         for block in (block for block in page.blocks if block.type not in FURNITURE):
-            if last and not page.fallback and _runs_on(earlier := last[0][last[1]], block):
+            is_note = bool(result[-1]) and _is_note(block, result[-1][-1])
+            if last and not page.fallback and not is_note and _runs_on(earlier := last[0][last[1]], block):
                 last[0][last[1]] = replace(earlier, text=f"{earlier.text}\n{block.text}")
                 continue
             result[-1].append(block)
-            if block.type not in _FLOATS:
+            if block.type not in _FLOATS and not is_note:
                 last = None if page.fallback else (result[-1], len(result[-1]) - 1)
     return result
 

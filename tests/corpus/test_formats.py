@@ -51,6 +51,7 @@ def jats(table, extra=""):
     [
         ("t.csv", 'Café,Code,Mass\r\n"a, b",007,1.10\r\nc,1e5,\r\n'),
         ("t.csv", "Table 1. Beans;;\n;;\nCafé;Code;Mass\na, b;007;1.10\n\nc;1e5\n;;\n"),
+        ("t.csv", '```csv\nBeans, by site\n\nCafé,Code,Mass\n"a, b",007,1.10\nc,1e5,\n```\n'),
         ("t.csv", "sep=|\nCafé|Code|Mass\na, b|007|1.10\nc|1e5|"),
         ("t.csv", "Exported\n\n\tCafé\tCode\tMass\t\n\ta, b\t007\t1.10\t\n\tc\t1e5\t\t"),
         (
@@ -190,8 +191,10 @@ def test_a_workbook_is_read_as_it_is_shown(read, tmp_path):
         book.active.merge_cells(merged)
     for name, number_format in {"A5": "000", "B5": "0.00", "C5": "0%"}.items():
         book.active[name].number_format = number_format
+    book.create_sheet("Cover")["A1"] = "Exported today"
     book.save(tmp_path / "t.xlsx")
     truth = read("t.xlsx")
+    assert truth.notes[-1].endswith("of the sheets Sheet, Cover, these are read as tables: Sheet")
     assert grid_of(truth.tables[0].cells, across=True) == [
         ["Site", "Mass", "Mass"],
         ["", "g", "%"],

@@ -54,7 +54,7 @@ def test_a_folder_as_people_keep_it(tmp_path):
         ("m.yml", "- path: SUB/É.PDF\n  id: 007\n  truth:\n  tags: no, 1.10\n", "utf-8-sig"),
         ("m.json", '{"documents": [{"pdf": "sub/é.pdf", "id": "007", "tags": ["no", 1.10]}]}', "cp1252"),
         ("m.csv", "My papers;;\r\n;;\r\nPDF;Id;Tags\r\nsub\\é.pdf;007;no, 1.10\r\n;;\r\n", "cp1252"),
-        ("m.csv", "id\tfile\ttags\n007\tsub/é.pdf\tno;1.10\n", "utf-16"),
+        ("m.csv", "id\tfile\ttags\tyear\n007\tsub/é.pdf\tno;1.10\t1999\n", "utf-16"),
     ],
 )
 def test_manifests_as_they_are_saved(tmp_path, name, text, encoding):

@@ -1,11 +1,12 @@
 """Blocks while they are being gathered: in points, on one upright frame of a page."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.core.geometry import Box
 from harness.core.truth import BlockType
 from harness.pdf.lines import Line, lines_to_rows
+from harness.pdf.page import Page
 from harness.pdf.sheet import Sheet
 
 
@@ -31,6 +32,23 @@ class Draft:
     @property
     def size(self) -> float:
         return max(self.lines, key=lambda line: len(line.text)).size
+
+
+def proofread(drafts: Sequence[Draft], page: Page) -> list[Draft]:
+    """The drafts of one frame, with each symbol that its font misnames told by its printed shape."""
+    words, misnaming_fonts = page.proofread_words_in(page.box)
+    if not misnaming_fonts:
+        return list(drafts)
+    unchanged = set(page.words)
+    mended = [word for word in words if word not in unchanged]
+    still_there = set(words)
+
+    def reread(line: Line) -> Line:
+        new = [word for word in mended if line.box.holds_centre(word.box)]
+        kept = [word for word in line.words if word in still_there]
+        return Line.of(sorted(kept + new, key=lambda word: word.box.x0)) if new else line
+
+    return [replace(draft, lines=tuple(map(reread, draft.lines))) for draft in drafts]
 
 
 def part_lines(lines: Sequence[Line], box: Box) -> tuple[list[Line], list[Line]]:

@@ -67,9 +67,9 @@ def _prose_area(line: Line) -> float:
 
 
 def _is_legible(lines: Sequence[Line]) -> bool:
-    return any(
-        word.confidence >= _MIN_CONFIDENCE and len(word.text) > 1 for line in lines for word in line.words
-    )
+    """Not the specks that OCR makes of a picture, nor a formula's tall brackets, which have no Unicode."""
+    words = [word for line in lines for word in line.words if word.text.strip("\ufffd")]
+    return any(w.confidence == 1 or (w.confidence >= _MIN_CONFIDENCE and len(w.text) > 1) for w in words)
 
 
 def _text_kind(guess: BlockType, lines: Sequence[Line], sheet: Sheet) -> BlockType:
@@ -99,7 +99,7 @@ def _with_strays(drafts: Sequence[Draft], strays: Sequence[Line], sheet: Sheet) 
     for draft, lines in homes.items():
         yield Draft.of(draft.type, sheet, lines) if len(lines) > len(draft.lines) else draft
     for cluster in _clusters(alone):
-        if _is_legible(cluster) or all(word.confidence == 1 for line in cluster for word in line.words):
+        if _is_legible(cluster):
             yield Draft.of(_text_kind("footer", cluster, sheet), sheet, cluster)
 
 

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from harness.core.truth import BlockType
 from harness.layout.local.drafts import Draft
+from harness.pdf.lines import same_size
 
 _NUMBERING = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)[.)]?\s")
 _DEEPEST = 6
@@ -14,6 +16,7 @@ _MIN_TITLE_SIZE = 1.15
 """Times the size of the running text."""
 _MIN_TITLE_WORDS = 3
 _MAX_TITLE_ROWS = 4
+_MAX_NAME_WORDS = 4
 _MIN_SECTIONS = 2
 """A style that is used less often does not push the others down a level."""
 
@@ -48,16 +51,47 @@ def _title(drafts: Sequence[Draft]) -> Draft | None:
         for draft in drafts
         if draft.sheet.page.number == 1 and draft.type in ("title", "heading", "paragraph")
         if draft.size >= _MIN_TITLE_SIZE * draft.sheet.em and len(draft.text.split()) >= _MIN_TITLE_WORDS
-        if not _numbered_level(draft) and (draft.type != "paragraph" or _opens_document(draft))
+        if not _numbered_level(draft) and _opens_document(draft)
     ]
-    return max(candidates, key=lambda draft: (draft.type != "paragraph", round(draft.size)), default=None)
+    # A journal's name is often set as large, but is shorter.
+    return max(candidates, key=lambda d: (len(d.text.split()) > _MAX_NAME_WORDS, round(d.size)), default=None)
+
+
+def _with_title(drafts: Sequence[Draft]) -> list[Draft]:
+    """The title made one block. What looks like a heading above it, or lists authors below it, is not one."""
+    title = _title(drafts)
+    if title is None:
+        return [replace(draft, type="heading") if draft.type == "title" else draft for draft in drafts]
+    start = end = drafts.index(title)
+
+    def goes_on(index: int, neighbour: int) -> bool:
+        draft = drafts[index] if 0 <= index < len(drafts) else None
+        if draft is None or draft.sheet is not title.sheet or not draft.lines:
+            return False
+        return (
+            same_size(draft.size, title.size) and draft.box.overlap_y(drafts[neighbour].box) > -2 * title.size
+        )
+
+    while goes_on(start - 1, start):
+        start -= 1
+    while goes_on(end + 1, end):
+        end += 1
+
+    def retyped(index: int) -> Draft:
+        draft = drafts[index]
+        is_front_matter = index < start or (index == end + 1 and "," in draft.text)
+        kind: BlockType = "paragraph" if is_front_matter else "heading"
+        return replace(draft, type=kind) if draft.type in ("title", "heading") else draft
+
+    whole = Draft.of(
+        "title", title.sheet, [line for draft in drafts[start : end + 1] for line in draft.lines]
+    )
+    return [*map(retyped, range(start)), whole, *map(retyped, range(end + 1, len(drafts)))]
 
 
 def with_levels(drafts: Sequence[Draft]) -> list[Draft]:
-    title = _title(drafts)
-    styles = {
-        draft: _style(draft) for draft in drafts if draft.type in ("title", "heading") and draft is not title
-    }
+    drafts = _with_title(drafts)
+    styles = {draft: _style(draft) for draft in drafts if draft.type == "heading"}
     numbered: dict[_Style, Counter[int]] = defaultdict(Counter)
     for draft, style in styles.items():
         if number := _numbered_level(draft):
@@ -71,7 +105,7 @@ def with_levels(drafts: Sequence[Draft]) -> list[Draft]:
 
     def levelled(draft: Draft) -> Draft:
         if draft not in styles:
-            return replace(draft, type="title") if draft is title else draft
+            return draft
         return replace(
             draft, type="heading", level=min(_numbered_level(draft) or levels[styles[draft]], _DEEPEST)
         )

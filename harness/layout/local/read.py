@@ -12,7 +12,7 @@ from harness.core.task import Context
 from harness.figures.detect import find_figures, house_style
 from harness.figures.settings import FigureSettings
 from harness.layout.blocks import Block, LayoutPage, legal_box, to_unit
-from harness.layout.local.drafts import Draft
+from harness.layout.local.drafts import Draft, proofread
 from harness.layout.local.gather import Rows, gather_blocks
 from harness.layout.local.headings import with_levels
 from harness.layout.order import reading_order
@@ -78,6 +78,7 @@ def _drafts(pdf: Pdf, document: Document, context: Context) -> Iterator[Draft]:
         drafts = []
         for sheet in frames.values():
             found = gather_blocks(sheet, known, scanned, partial(read, sheet))
+            found = found if scanned else proofread(found, sheet.page)
             drafts += [replace(d, type="footer") if sheet is not first and _is_stamp(d) else d for d in found]
         yield from _in_order(drafts)
         context.pulse()

@@ -44,6 +44,7 @@ class ImportedExtractor:
         """Read everything once, so that a bad file stops the run before any work. Returns notes."""
         source = self._source()
         owners: dict[str, str] = {}
+        empty = []
         for document in documents:
             keys = source.keys_of(document)
             if isinstance(source, Database) and len(keys) > 1:
@@ -53,11 +54,14 @@ class ImportedExtractor:
             for key in keys:
                 if owners.setdefault(key, document.id) != document.id:
                     raise InputError(f"{self.path}: {key} could belong to {owners[key]} or to {document.id}")
-                source.tables(key)
+                if not source.tables(key):
+                    empty.append(key)
         unused = [key for key in source.keys_in_all() if key not in owners]
         served = set(owners.values())
         without = [document.id for document in documents if document.id not in served]
         notes = [f"No tables are imported for {_some(without)}."] if without else []
+        if empty:
+            notes.append(f"There is no table in {_some(empty)}.")
         if unused:
             notes.append(f"These imported tables belong to no document of this run: {_some(unused)}.")
         if unused and without and not owners:

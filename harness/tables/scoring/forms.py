@@ -1,21 +1,17 @@
 """The fair ways of writing one table as a plain grid. Content is scored against the one that fits best."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from harness.core.table import Grid
-from harness.core.truth import Cell, TrueTable
-from harness.corpus.cells import grid_of, joined_header, shape_of
+from harness.core.truth import TrueTable
 from harness.metrics.grits import padded
 from harness.metrics.normalise import normalise
+from harness.tables.scoring.headers import header_forms, written_out
 
-_JOINT = " / "
 _BRACKETED_NUMBER = re.compile(r"[(\[][^A-Za-z]*\d[^A-Za-z]*[)\]][^\d]{0,4}")
-_MAX_HEADER_ROWS = 8
-_REPEATS = ((False, False), (True, False), (True, True), (False, True))
-"""Whether a merged cell is repeated down, and across."""
 
 
 @dataclass(frozen=True)
@@ -85,66 +81,18 @@ def predicted_forms(grid: Grid, header_rows: int) -> list[Form]:
     return _distinct([_form(grid, [(row,) for row in range(len(grid))], header_rows)])
 
 
-def spanned_header_rows(cells: Sequence[Cell]) -> int:
-    """How deep merged cells show the header to be, since formats often mark too few rows or none."""
-    height, width = shape_of(cells)
-    depth = 1
-    for cell in sorted(cells, key=lambda cell: cell.row):
-        if cell.row < depth:
-            heads_columns = bool(cell.text) and 1 < cell.colspan < width
-            depth = max(depth, cell.row + cell.rowspan + heads_columns)
-    return min(depth, height, _MAX_HEADER_ROWS)
-
-
-def _stacked(header: Sequence[str]) -> list[Cell]:
-    """A header joined with slashes, taken apart again."""
-    paths = [text.split(_JOINT, _MAX_HEADER_ROWS - 1) for text in header]
-    depth = max(map(len, paths))
-    cells: list[Cell] = []
-    for level in range(depth):
-        for col, path in enumerate(paths):
-            is_parent = level < len(path) - 1
-            if is_parent and col and paths[col - 1][:-1][: level + 1] == path[: level + 1]:
-                cells[-1] = replace(cells[-1], colspan=cells[-1].colspan + 1)
-            elif level < len(path):
-                cells.append(Cell(level, col, path[level], 1 if is_parent else depth - level))
-    return cells
-
-
-def _headers(cells: Sequence[Cell], depth: int, marked: int) -> Iterator[tuple[list[list[str]], int]]:
-    """Each way of writing the first rows, with the number of rows that it stands for."""
-    filled = grid_of(cells, down=True, across=True)
-    for rows in sorted({depth, *range(2, min(marked, _MAX_HEADER_ROWS) + 1)}, reverse=True):
-        for joint in (_JOINT, " "):
-            yield [joined_header(filled[:rows], joint)], rows
-    head = [cell for cell in cells if cell.row < max(depth, marked)]
-    if len(filled[:depth]) == 1 and any(_JOINT in text for text in filled[0]):
-        head, depth, marked = _stacked(filled[0]), 1, 1
-        yield [joined_header(grid_of(head, down=True, across=True), " ")], 1
-        rows_shown = None
-    else:
-        rows_shown = max(depth, marked)
-    # A heading that is merged downward is also written in the lowest of its rows.
-    lowered = [replace(cell, row=cell.row + cell.rowspan - 1, rowspan=1) for cell in head]
-    for layout in (head, lowered) if shape_of(head)[0] <= (rows_shown or _MAX_HEADER_ROWS) else (head,):
-        for down, across in _REPEATS:
-            yield grid_of(layout, down=down, across=across)[:rows_shown], max(depth, marked)
-
-
 def true_forms(table: TrueTable) -> list[Form]:
     """Merged cells once or repeated, headers stacked or joined, standard errors folded in or not."""
     if not table.cells:
         return []
-    marked = table.header_rows or 0
-    bodies = [grid_of(table.cells, down=down, across=across) for down, across in _REPEATS]
-    distinct = [body for index, body in enumerate(bodies) if body not in bodies[:index]]
+    bodies = written_out(table.cells)
     own_rows = [(row,) for row in range(len(bodies[0]))]
-    forms = [_form(body, own_rows, marked or 1) for body in distinct]
-    made: list[tuple[list[list[str]], list[list[str]]]] = []
-    for header, depth in _headers(table.cells, spanned_header_rows(table.cells), marked):
+    grids = [(body, own_rows, table.header_rows or 1) for body in bodies]
+    for header, depth in header_forms(table):
         sources = own_rows[:depth] if len(header) == depth else [tuple(range(depth))] * len(header)
-        for rest in (body[depth:] for body in distinct):
-            if (header, rest) not in made and [*header, *rest] not in distinct:
-                made.append((header, rest))
-                forms.append(_form([*header, *rest], [*sources, *own_rows[depth:]], len(header)))
-    return _distinct(forms)
+        grids += [([*header, *body[depth:]], sources + own_rows[depth:], len(header)) for body in bodies]
+    unique: dict[tuple[tuple[str, ...], ...], Form] = {}
+    for grid, sources, header_rows in grids:
+        if (key := tuple(map(tuple, grid))) not in unique:
+            unique[key] = _form(grid, sources, header_rows)
+    return _distinct(list(unique.values()))

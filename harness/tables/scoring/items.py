@@ -11,7 +11,8 @@ from harness.core.truth import TrueTable, Truth
 from harness.core.view import GridPanel, View
 from harness.corpus.cells import shape_of
 from harness.tables.scoring.blame import is_detected, lost_by
-from harness.tables.scoring.forms import Form, predicted_forms, spanned_header_rows, true_forms
+from harness.tables.scoring.forms import Form, predicted_forms, true_forms
+from harness.tables.scoring.headers import spanned_header_rows
 from harness.tables.scoring.matching import Match, match_tables
 from harness.tables.scoring.scores import content_scores, text_scores, zero_scores
 

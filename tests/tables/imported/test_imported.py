@@ -108,7 +108,8 @@ def test_text_that_no_locator_takes_for_a_table_is_found_too(tmp_path):
 
 
 def test_markdown_keeps_stars_pipes_and_long_rows(tmp_path):
-    text = "**Table 2.** Fit\n\na | **b**\n--- | ---\nx\\|y | 0.5** (0.1)**\n*n* | 1<br>2 | a_b_c &lt;\n\nprose | more"
+    text = "**Table 2.** Fit\n\n"
+    text += "a | **b**\n--- | ---\nx\\|y | 0.5** (0.1)**\n*n* | 1<br>2 | a_b_c &lt;\n\nprose | more"
     (table,) = read_markdown_tables(Path(write(tmp_path, {"a.md": text})) / "a.md")
     assert grid_of(table.cells) == [["a", "b", ""], ["x|y", "0.5** (0.1)**", ""], ["n", "1\n2", "a_b_c <"]]
     assert table.caption == "Table 2. Fit"

@@ -90,6 +90,15 @@ def test_truth_with_a_joined_header_accepts_a_stacked_one():
     assert is_perfect(summary([true([JOINED, *SPANNED[2:]])], [table(SPANNED)]))
 
 
+def test_truth_that_cannot_mark_merged_cells_accepts_a_joined_header():
+    assert is_perfect(summary([true(SPANNED)], [table([JOINED, *SPANNED[2:]])]))
+
+
+def test_a_data_row_is_never_excused_as_part_of_the_header():
+    swallowed = [[f"{a} / {b}" for a, b in zip(*PLAIN[:2], strict=True)], *PLAIN[2:]]
+    assert summary([true(PLAIN)], [table(swallowed)])["grits_content"] < 0.8
+
+
 def test_standard_errors_score_alike_folded_in_or_not():
     apart = [["", "(1)", "(2)"], ["Age", "0.5*", "0.7"], ["", "(0.1)", "(0.2)"], ["N", "90", "80"]]
     folded = [apart[0], ["Age", "0.5^{*}\n(0.1)", "0.7\n(0.2)"], apart[3]]

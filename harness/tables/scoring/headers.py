@@ -1,0 +1,86 @@
+"""The fair ways of writing a header: stacked or joined, whichever the truth itself chose."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from harness.core.truth import Cell, TrueTable
+from harness.corpus.cells import grid_of, joined_header, shape_of
+
+_JOINT = " / "
+_MAX_HEADER_ROWS = 8
+_MAX_IMPLIED_ROWS = 3
+
+Rows = list[list[str]]
+
+
+def written_out(cells: Sequence[Cell]) -> list[Rows]:
+    """With merged cells written once, and repeated down, across or both."""
+    grids = [grid_of(cells, down=down, across=across) for across in (False, True) for down in (False, True)]
+    return [grid for index, grid in enumerate(grids) if grid not in grids[:index]]
+
+
+def spanned_header_rows(cells: Sequence[Cell]) -> int:
+    """How deep merged cells show the header to be, since formats often mark too few rows or none."""
+    height, width = shape_of(cells)
+    depth = 1
+    for cell in sorted(cells, key=lambda cell: cell.row):
+        if cell.row < depth:
+            heads_columns = bool(cell.text) and 1 < cell.colspan < width
+            depth = max(depth, cell.row + cell.rowspan + heads_columns)
+    return min(depth, height, _MAX_HEADER_ROWS)
+
+
+def _stacked(paths: Sequence[Sequence[str]]) -> list[Cell]:
+    """A header with merged cells, from each column's headings, the topmost first."""
+    depth = max(map(len, paths))
+    cells: list[Cell] = []
+    for level in range(depth):
+        for col, path in enumerate(paths):
+            is_parent = level < len(path) - 1
+            if is_parent and col and paths[col - 1][:-1][: level + 1] == path[: level + 1]:
+                cells[-1] = replace(cells[-1], colspan=cells[-1].colspan + 1)
+            elif level < len(path):
+                cells.append(Cell(level, col, path[level], 1 if is_parent else depth - level))
+    return cells
+
+
+def _implied(grid: Rows) -> list[str] | None:
+    """The joined header of rows that cannot mark merged cells, as in CSV, where a blank continues one."""
+    spread = [list(row) for row in grid]
+    for index, row in enumerate(spread[:-1]):
+        for col in range(1, len(row)):
+            same_parent = all(above[col] == above[col - 1] for above in spread[:index])
+            if not row[col] and same_parent and grid[index + 1][col] and grid[index + 1][col - 1]:
+                row[col] = row[col - 1]
+        if not any(left and left == right for left, right in pairwise(row)):
+            return None
+    return joined_header(spread)
+
+
+def _layouts(head: Sequence[Cell]) -> Iterator[Rows]:
+    """A heading that is merged downward is written in its first row, or in its last."""
+    yield from written_out(head)
+    yield from written_out([replace(cell, row=cell.row + cell.rowspan - 1, rowspan=1) for cell in head])
+
+
+def header_forms(table: TrueTable) -> Iterator[tuple[Rows, int]]:
+    """Each way of writing the first rows, with the number of the table's rows that it stands for."""
+    filled = grid_of(table.cells, down=True, across=True)
+    spanned, marked = spanned_header_rows(table.cells), min(table.header_rows or 0, _MAX_HEADER_ROWS)
+    depth = min(max(spanned, marked), len(filled))
+    for rows in sorted({spanned, *range(2, depth + 1)}, reverse=True):
+        for joint in (_JOINT, " "):
+            yield [joined_header(filled[:rows], joint)], rows
+    head = [replace(c, rowspan=min(c.rowspan, depth - c.row)) for c in table.cells if c.row < depth]
+    yield from ((rows, depth) for rows in _layouts(head) if len(rows) == depth)
+    if spanned > 1:
+        return
+    joined = [(filled[0], 1)] if any(_JOINT in text for text in filled[0]) else []
+    for rows in range(2, min(max(marked, _MAX_IMPLIED_ROWS), len(filled)) + 1):
+        joined += [(header, rows)] if (header := _implied(filled[:rows])) else []
+    for header, rows in joined:
+        yield [header], rows
+        yield [[text.replace(_JOINT, " ") for text in header]], rows
+        paths = [text.split(_JOINT, _MAX_HEADER_ROWS - 1) for text in header]
+        yield from ((layout, rows) for layout in _layouts(_stacked(paths)))
