@@ -31,7 +31,7 @@ _PLUGINS = {
     "submitit": "hydra_submitit_launcher",
     "optuna": "hydra_optuna_sweeper",
 }
-_PATH_OVERRIDE = re.compile(r"(\+{0,2}[\w.]*(?:path|dir|ledger|file))=([^'\"].*)", re.DOTALL)
+_PATH_OVERRIDE = re.compile(r"(\+{0,2}[\w.]*(?:path|dir|ledger|file|collection))=([^'\"].*)", re.DOTALL)
 _PLAIN_VALUE = re.compile(r"[\w./:@%+*?|-]*", re.ASCII)
 _MISSING_OPTION = re.compile(r"Could not find '([^']+)/([^'/]+)'")
 _UNKNOWN_KEY = re.compile(r"Could not override '([^']+)'")

@@ -1,6 +1,7 @@
 """`python -m harness gate RUN --baseline RUN`"""
 
 import argparse
+import os
 from math import isfinite
 from pathlib import Path
 
@@ -74,6 +75,8 @@ def main(argv: list[str]) -> int:
     sections = gate_sections(checks)
     terminal.show(sections)
     folder = args.run if args.run.is_dir() else args.run.parent
-    write_atomically(args.markdown or folder / "gate.md", to_markdown(sections))
-    write_atomically(args.junit or folder / "gate.xml", junit_xml(checks))
+    outputs = ((args.markdown, "gate.md", to_markdown(sections)), (args.junit, "gate.xml", junit_xml(checks)))
+    for named, default, content in outputs:
+        if named or os.access(folder, os.W_OK):
+            write_atomically(named or folder / default, content)
     return REGRESSION if any(check.fails for check in checks) else DONE

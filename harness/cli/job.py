@@ -33,7 +33,17 @@ from harness.run.scheduler import Scheduler
 
 _PACKAGES = ("pdf-vision-harness", "pymupdf", "rapidocr", "onnxruntime", "anthropic", "hydra-core")
 _MAX_DEFAULT_WORKERS = 8
-_STALE_FILES = ("report.*", "tables.jsonl", "readings.jsonl", "figures.jsonl", "qa_re*.*", "estimate.json")
+_STALE_FILES = (
+    "report.json",
+    "report.md",
+    "report.html",
+    "tables.jsonl",
+    "readings.jsonl",
+    "figures.jsonl",
+    "qa_results.json",
+    "qa_report.md",
+    "estimate.json",
+)
 """What an earlier run in the same folder may have left, which would pass for this run's."""
 
 
@@ -126,9 +136,9 @@ def execute(plan: Plan, folder: Path, record: RunRecord, ledger: Path) -> tuple[
     record = replace(record, started=datetime.now(UTC).isoformat(timespec="seconds"))
     if not settings.dry_run:
         replace(record, error="it ended before it wrote a report").write(folder)
-        for stale in (path for pattern in _STALE_FILES for path in folder.glob(pattern)):
-            if stale.suffix in (".json", ".jsonl", ".md", ".html") and not _is_input(stale, settings):
-                stale.unlink()
+        for name in _STALE_FILES:
+            if not _is_input(folder / name, settings):
+                (folder / name).unlink(missing_ok=True)
     outcome, estimates = drive(plan.task, plan.corpus.entries, settings, folder, ledger)
     report = Report(
         task=plan.task.info(),
@@ -157,7 +167,8 @@ def execute(plan: Plan, folder: Path, record: RunRecord, ledger: Path) -> tuple[
 
 def _is_input(path: Path, settings: Settings) -> bool:
     source = settings.extractor.get("path")
-    return bool(source) and Path(str(source)).resolve() in (path.resolve(), path.resolve().parent)
+    is_source = bool(source) and Path(str(source)).resolve() in (path.resolve(), path.resolve().parent)
+    return is_source and path.suffix == ".jsonl"
 
 
 def _cores() -> int:

@@ -107,8 +107,8 @@ def notes(report: Report) -> list[str]:
         lines.append(f"Left out of the scores, having no truth: {first_of(bare)}.")
     if unchecked := report.summary.get("truth_unchecked"):
         lines.append(
-            f"The truth of {counted(unchecked, report.task.noun)} is a model-labelled draft that no person has "
-            "checked. It flatters the runs that it was drafted from."
+            f"The truth of {counted(unchecked, report.task.noun)} is a model-labelled draft that no "
+            "person has checked. It flatters the runs that it was drafted from."
         )
     if report.summary["cost_usd"] is None:
         lines.append("The cost is unknown: the model has no price, or a reply came without its usage.")

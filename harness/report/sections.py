@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from harness.core.markup import escape_markdown, markdown_table
 from harness.core.results import Metric
@@ -18,6 +19,18 @@ class Section:
     level: int = 2
 
 
+class Estimated(str):
+    """A figure with its interval: plain text to Markdown, and two lines in HTML."""
+
+    value: str
+    interval: str
+
+    def __new__(cls, value: str, interval: str) -> Self:
+        text = super().__new__(cls, f"{value} ({interval})")
+        text.value, text.interval = value, interval
+        return text
+
+
 def to_markdown(sections: Iterable[Section]) -> str:
     blocks = []
     for section in sections:
@@ -32,6 +45,9 @@ def to_markdown(sections: Iterable[Section]) -> str:
 def figure(metric: Metric, value: float | None) -> str:
     if value is None:
         return NONE
+    if metric.kind == "score" and value < 1:
+        # 1.000 is kept for a perfect score.
+        value = min(value, 0.999)
     return (
         f"{value:.3f}" if metric.kind == "score" or (metric.kind == "mean" and value < 10) else amount(value)
     )

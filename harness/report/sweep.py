@@ -10,7 +10,17 @@ from harness.core.files import write_atomically
 from harness.core.records import SCHEMA_VERSION
 from harness.report.compare import Change, Comparison, Row
 from harness.report.html import item_rows, render_page
-from harness.report.sections import NONE, Section, amount, dollars, figure, first_of, span, to_markdown
+from harness.report.sections import (
+    NONE,
+    Estimated,
+    Section,
+    amount,
+    dollars,
+    figure,
+    first_of,
+    span,
+    to_markdown,
+)
 
 _CHANGES_SHOWN = 8
 
@@ -109,8 +119,8 @@ def score_table(comparison: Comparison, most_metrics: int | None = None) -> Sect
     for row in comparison.rows:
         summary, intervals = (row.report.summary, row.report.intervals) if row.report else ({}, {})
         scores = [
-            figure(m, summary.get(m.name)) + (f" ({span(intervals[m.name])})" if m.name in intervals else "")
-            for m in metrics
+            Estimated(value, span(intervals[m.name])) if m.name in intervals else value
+            for m, value in ((m, figure(m, summary.get(m.name))) for m in metrics)
         ]
         marks = (
             [row.status] * (row.status != "ok")
@@ -121,7 +131,7 @@ def score_table(comparison: Comparison, most_metrics: int | None = None) -> Sect
         settings = (row.settings.get(key, NONE) for key in keys)
         rows.append((row.name, *settings, *scores, cost, amount(summary.get("failures")), ", ".join(marks)))
     lines = [
-        "In brackets, 95% intervals. Pareto: no other run is as accurate for less, or more so for as much."
+        "Scores have 95% intervals. Pareto: no other run is as accurate for less, or more so for as much."
     ]
     return Section("Runs", lines, ("Run", *keys, *(m.label for m in metrics), "Cost", "Failures", ""), rows)
 

@@ -31,7 +31,7 @@ class Worker:
         self._report = report
         paths = os.pathsep.join(path or os.curdir for path in sys.path)
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "harness.run.worker"],
+            [sys.executable, "-P", "-m", "harness.run.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=_ONE_THREAD | os.environ | {"PYTHONPATH": paths},

@@ -1,4 +1,4 @@
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, FOOT] = [440, 250, 44, 24, 10, 26];
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, FOOT] = [420, 250, 44, 24, 18, 26];
 const rangeOf = (run) => run.intervals[data.metric.name] ?? [run.score, run.score];
 
 function shape(tag, attributes, ...children) {
