@@ -115,9 +115,8 @@ def main() -> None:
     print("| OCR | Images | Words | Words read | Numbers read | CPU s |\n|---|---|---|---|---|---|")
     for name, (_, tally) in tallies.items():
         shares = (f"{tally[f'{kind}_read'] / max(1, tally[kind]):.1%}" for kind in ("words", "numbers"))
-        print(
-            f"| {name} | {tally['images']} | {tally['words']} | {' | '.join(shares)} | {tally['seconds']:.0f} |"
-        )
+        row = [name, tally["images"], tally["words"], *shares, round(tally["seconds"])]
+        print(f"| {' | '.join(map(str, row))} |")
 
 
 if __name__ == "__main__":

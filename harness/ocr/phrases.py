@@ -54,7 +54,16 @@ def ink_to_phrases(ink: Pixels, rules: Sequence[Box], em: float) -> list[Phrase]
         window = np.s_[y : y + height, x : x + width]
         phrases += _lines(x, y, (labels[window] == label) & marks[window], em)
     whole = _attach_fragments(phrases, em)
-    return [phrase for phrase in whole if max(phrase.mask.shape) > _MAX_SPECK * em]
+    return [phrase for phrase in whole if not _is_stray(phrase.box, rules, em)]
+
+
+def _is_stray(box: Box, rules: Sequence[Box], em: float) -> bool:
+    """Whether the ink is a speck, or the ragged edge of a rule."""
+    speck = _MAX_SPECK * em
+    if box.height > speck:
+        return False
+    edged = (rule.grow(em, speck / 2 + 1) for rule in rules if rule.width > rule.height)
+    return box.width <= speck or any(edge.holds_centre(box) for edge in edged)
 
 
 def runs(flags: Mask) -> NDArray[np.intp]:
@@ -71,7 +80,7 @@ def _lines(x: int, y: int, mask: Mask, em: float) -> Iterator[Phrase]:
         if not width:
             continue
         x, y, mask = x + left, y + top, mask[top : top + height, left : left + width]
-        gaps = runs(~mask.any(axis=0))
+        gaps = runs(mask.sum(axis=0) == 0)
         start, stop = max(gaps.tolist(), key=lambda gap: gap[1] - gap[0], default=(0, 0))
         tall = height > _MAX_LINE_HEIGHT * em
         if tall and (upper := _upper_lines(mask, em)) is not None:

@@ -65,6 +65,8 @@ def spell(glyphs: Sequence[Glyph], baseline: float, size: float, *, chinese: boo
         between = glyph.text == "," and [before, *after] == ["^", "^"]
         if between or (glyph.text in "-−–+()" and raised and "^" in (before, *after)):
             marks[index] = "^"
+        elif _is_inside_word(glyphs, index) and not before and after == [""]:
+            marks[index] = ""  # Only part of its ink was given to it.
     text = ""
     for mark, run in groupby(zip(marks, glyphs, strict=True), lambda pair: pair[0]):
         letters = "".join(_letter(glyph, size, chinese=chinese, script=bool(mark)) for _, glyph in run)
@@ -73,6 +75,12 @@ def spell(glyphs: Sequence[Glyph], baseline: float, size: float, *, chinese: boo
     if any(glyph.text == "x" and glyph.box.height >= _MIN_CHI_HEIGHT * size for glyph in glyphs):
         text = _CHI_SQUARED.sub("χ", text)
     return _O_IN_NUMBER.sub("0", text)
+
+
+def _is_inside_word(glyphs: Sequence[Glyph], index: int) -> bool:
+    return 0 < index < len(glyphs) - 1 and all(
+        glyph.text.islower() for glyph in glyphs[index - 1 : index + 2]
+    )
 
 
 def _script_mark(glyph: Glyph, baseline: float, size: float) -> str:

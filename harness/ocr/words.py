@@ -98,7 +98,7 @@ def _place(characters: Sequence[Character], phrase: Phrase, em: float) -> list[G
     ]
     if not printed:
         return []
-    inked = phrase.mask.any(axis=0)
+    inked = phrase.mask.sum(axis=0) > 0
     gaps = runs(~inked).tolist()
     cuts = [(0, 0)]
     for (left, _), (right, _) in pairwise(printed):
@@ -106,7 +106,7 @@ def _place(characters: Sequence[Character], phrase: Phrase, em: float) -> list[G
         middle = min(max(round((left.x + right.x) / 2), cuts[-1][1]), len(inked))
         cuts.append(max(between, key=lambda gap: gap[1] - gap[0], default=(middle, middle)))
     cuts.append((len(inked), len(inked)))
-    glyphs = []
+    glyphs: list[Glyph] = []
     for (character, spaced), ((before, start), (stop, _)) in zip(printed, pairwise(cuts), strict=True):
         rows = np.flatnonzero(phrase.mask[:, start:stop].any(axis=1))
         top, bottom = (int(rows[0]), int(rows[-1]) + 1) if rows.size else (0, len(phrase.mask))

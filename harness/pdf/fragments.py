@@ -25,7 +25,7 @@ _MIN_ALIGNMENT = 0.98
 _MIN_INKED_WIDTH = 0.15
 """In ems. A soft hyphen narrower than this is not printed."""
 _MAX_VISIBLE_ON_SCAN = 0.2
-"""The share of a page's text that may be visible while the invisible rest is taken for a scan's transcript."""
+"""The share of a page's text that may be visible while the rest is taken for a scan's transcript."""
 
 
 class GlyphKey(NamedTuple):
@@ -143,7 +143,11 @@ def _cleaned(span: Span, shown: Mapping[GlyphKey, str]) -> Span:
             text = UNKNOWN
         elif claimed == "\xad":
             start, end = extent(char, span.direction)
-            text = "-" if end - start > _MIN_INKED_WIDTH * span.size and before.isalnum() else ""
+            # MuPDF gives no width to one that is printed at a line's end.
+            inked = end - start > _MIN_INKED_WIDTH * span.size or (
+                char is span.chars[-1] and before.isalpha()
+            )
+            text = "-" if inked else ""
         elif len(claimed) == 1:
             text = printed(claimed, span.font)
         chars.append({**char, "c": text})

@@ -64,7 +64,7 @@ def misread_glyphs(spans: Sequence[Span], matrix: Any, box: Box, render: Render)
     for sighting in _doubtful_glyphs(spans, matrix):
         sightings[sighting.key].append(sighting)
     inside = {key for key, seen in sightings.items() if any(box.holds_centre(s.box) for s in seen)}
-    shown = {}
+    shown: dict[GlyphKey, str] = {}
     for font in {key.font for key in inside}:
         keys = [key for key in sightings if key.font == font]
         is_text = sum(map(_is_nameless, keys)) > _MAX_NAMELESS_SYMBOLS

@@ -1,5 +1,6 @@
 """Telling a symbol by its printed shape, against the fonts that MuPDF carries."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -19,6 +20,7 @@ INK = 150
 _SIDE = 20  # of the square that every shape is stretched to
 _BLUR = 1.3
 _SIZE_WEIGHT, _PLACE_WEIGHT = 0.25, 0.6  # of size and of height above the baseline, against outline
+_PLACE_POWER = 1.5  # faces differ a little in height, and different symbols a lot
 _HAIRLINE_EMS = 0.12  # added to each side's length, so that a stroke's weight counts for little
 
 _SIGNS = "−+±×÷=≠<>≤≥≈∼°′″·•*†‡§¶#%&()[]{}/|,.;:→←↑↓√∞∑©®"
@@ -69,7 +71,9 @@ def _distance(a: Shape, b: Shape) -> float:
     sides = ((a.width, b.width), (a.height, b.height))
     size = sum(abs(one - other) / (max(one, other) + _HAIRLINE_EMS) for one, other in sides)
     return (
-        float(1 - a.outline @ b.outline) + _SIZE_WEIGHT * size + _PLACE_WEIGHT * abs(a.rise - b.rise) ** 1.5
+        float(1 - a.outline @ b.outline)
+        + _SIZE_WEIGHT * size
+        + _PLACE_WEIGHT * math.pow(abs(a.rise - b.rise), _PLACE_POWER)
     )
 
 

@@ -14,7 +14,7 @@ from harness.tables.crops import Crop
 from harness.tables.grid import Reading
 from harness.tables.local import read_pixels
 
-_SAME_IN_PRINT = str.maketrans("IlOoCKSVWXZ×", "1100cksvwxzx", "^_ ")
+_SAME_IN_PRINT = str.maketrans("IlOoCKSVWXZ×", "1100cksvwxzx", " ")
 """Characters that OCR cannot tell apart. No two digits are among them."""
 _ACCENTS = re.compile("[\u0300-\u036f]")
 

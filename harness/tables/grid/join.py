@@ -76,7 +76,7 @@ def _spread(rows: list[list[str]], own: Sequence[Box], wider: Sequence[Box]) -> 
 
 def _nearest_columns(own: Sequence[Box], wider: Sequence[Box], shift: float) -> tuple[float, list[int]]:
     """The total distance, and the column of `wider` for each of `own`, in order and no two the same."""
-    best: list[tuple[float, list[int]]] = [(0.0, [])] + [(float("inf"), [])] * len(own)
+    best: list[tuple[float, list[int]]] = [(float("inf") if n else 0, []) for n in range(len(own) + 1)]
     for column, target in enumerate(wider):
         for count in range(len(own), 0, -1):
             box, (cost, places) = own[count - 1], best[count - 1]

@@ -30,7 +30,7 @@ class _Grid:
             self.places[cell] = max(0, sum(box.mid_y < cell.box.mid_y for box in self.bands) - 1)
 
     def first_rows(self, column: int) -> dict[Cell, int]:
-        """Rules or the order of drawing can prove a span. Centring proves one only if all the column tiles."""
+        """Rules or the order of drawing can prove a span; centring only if the whole column tiles."""
         cells = sorted((cell for cell in self.places if cell.column == column), key=self.places.__getitem__)
         ats = [self.places[cell] for cell in cells]
         sure: dict[Cell, int] = {}

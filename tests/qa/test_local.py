@@ -1,0 +1,58 @@
+from harness.core.geometry import Region
+from harness.core.model_settings import ImageLimits
+from harness.core.table import Table
+from harness.core.task import NoStore
+from harness.pdf.document import Pdf
+from harness.qa.local import judge_against, judge_locally
+from harness.tables.grid import Reading
+from harness.tables.render import render_crop
+from harness.tables.strips import RenderSettings
+from tests.pages import LEFT, ROWS, Paper
+
+SEEN = Reading(ROWS[0], ROWS[1:])
+
+
+def extraction(rows):
+    return Table(table_id="t", headers=rows[0], rows=rows[1:])
+
+
+def changed(row, col, text):
+    rows = [list(cells) for cells in ROWS]
+    rows[row][col] = text
+    return extraction(rows)
+
+
+def test_one_changed_digit_is_found_in_the_picture(tmp_path):
+    paper, limits = Paper(), ImageLimits()
+    box = paper.table(LEFT, 100).grow(4)
+    with Pdf(paper.save(tmp_path / "paper.pdf")) as pdf:
+        crop = render_crop(pdf, Region(1, box), RenderSettings(dpi=300), limits)
+    result = judge_locally(changed(3, 2, "33"), [crop], limits, NoStore())
+    assert result["errors"] == [{"row": 2, "col": 2, "visual": "38", "extracted": "33"}]
+    assert (result["matches"], result["structural_errors"], result["visual_rows"]) == (False, [], 5)
+
+
+def test_a_dropped_row_is_one_error():
+    result = judge_against(extraction([*ROWS[:2], *ROWS[3:]]), SEEN)
+    assert (len(result["structural_errors"]), result["errors"]) == (1, [])
+
+
+def test_letters_that_print_alike_are_no_difference():
+    assert judge_against(changed(2, 0, "sOuth"), SEEN)["matches"]
+
+
+def test_a_sign_a_point_or_a_power_is_a_difference():
+    for text in ("−27", "2.7", "2^{7}"):
+        assert [error["extracted"] for error in judge_against(changed(2, 2, text), SEEN)["errors"]] == [text]
+
+
+def test_a_cell_that_ocr_was_unsure_of_is_unreadable_only_if_it_differs():
+    unsure = Reading(ROWS[0], ROWS[1:], unsure=frozenset({"27", "38"}))
+    errors = judge_against(changed(2, 2, "21"), unsure)["errors"]
+    assert errors == [{"row": 1, "col": 2, "visual": "UNREADABLE", "extracted": "21"}]
+
+
+def test_a_blank_picture_is_not_a_match():
+    assert judge_against(extraction(ROWS), Reading())["structural_errors"] == [
+        "No table can be read in the image"
+    ]

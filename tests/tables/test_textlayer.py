@@ -1,0 +1,96 @@
+import pymupdf
+import pytest
+
+from harness.core.geometry import Box, Region
+from harness.core.task import NoStore
+from harness.pdf.document import Pdf
+from harness.tables.doubt import doubt
+from harness.tables.grid import Reading, read_grid
+from harness.tables.located import Located
+from harness.tables.textlayer import read_text_layer
+from tests.pages import LEFT, ROWS, Paper
+from tests.tables.grid.sketch import sketch
+
+AREA = Box(40, 80, 300, 200)
+
+
+def read(paper, folder):
+    with Pdf(paper.save(folder / "paper.pdf")) as pdf:
+        return read_text_layer(pdf, Located(table_id="t", regions=(Region(1, AREA),)), NoStore())
+
+
+def misname(paper, font, names):
+    """Give a font a Unicode map that says `names` of its character codes."""
+    pairs = "".join(f"<{ord(code):02x}> <{ord(name):04x}>\n" for code, name in names.items())
+    cmap = f"1 begincodespacerange <00> <ff> endcodespacerange {len(names)} beginbfchar\n{pairs}endbfchar"
+    pdf, stream = paper.native, paper.native.get_new_xref()
+    pdf.update_object(stream, "<<>>")
+    pdf.update_stream(stream, f"begincmap {cmap} endcmap".encode())
+    (xref,) = (found[0] for found in paper.page.get_fonts() if found[4] == font)
+    pdf.xref_set_key(xref, "ToUnicode", f"{stream} 0 R")
+
+
+@pytest.mark.parametrize("ruling", ["three", "grid", "none", "zebra", "by column", "open"])
+def test_every_kind_of_ruling(tmp_path, ruling):
+    paper = Paper()
+    paper.table(LEFT, 100, ruling=ruling)
+    reading = read(paper, tmp_path)
+    assert ([reading.headers, *reading.rows], reading.notes) == (ROWS, ())
+    assert doubt(reading) < 0.2
+
+
+@pytest.mark.parametrize(
+    ("code", "name", "shown"), [("-", "2", "−"), ("\xb1", "6", "±"), ("<", ",", "<"), ("m", "l", "μ")]
+)
+def test_a_symbol_that_reads_as_another_character_is_told_by_its_shape(tmp_path, code, name, shown):
+    paper = Paper()
+    paper.table(LEFT, 100, [*ROWS[:2], ["South", "", "27", "41.0"]])
+    paper.page.insert_text((112, 134.9), code, fontsize=8, fontname="symb")
+    paper.text(116.6, 128.5, "0.4")
+    misname(paper, "symb", {code: name})
+    reading = read(paper, tmp_path)
+    assert reading.rows[1] == ["South", f"{shown}0.4", "27", "41.0"]
+    assert reading.notes == (
+        "page 1: font Symbol garbles the text layer, so its glyphs were read from pixels",
+    )
+
+
+def test_a_lone_italic_letter_on_a_dark_ground_is_believed(tmp_path):
+    paper = Paper()
+    paper.table(LEFT, 100, [["Site", "", "Count", "Mass"], *ROWS[1:]])
+    paper.page.draw_rect((105, 101, 160, 112), color=None, fill=(0.55, 0.55, 0.55))
+    paper.page.insert_text((112, 108.9), "N", fontsize=8, fontname="tibi", color=(1, 1, 1))
+    reading = read(paper, tmp_path)
+    assert (reading.headers[1], reading.notes) == ("N", ())
+
+
+def test_a_font_with_no_usable_map_is_read_by_ocr(tmp_path):
+    paper = Paper()
+    paper.table(LEFT, 100)
+    misname(paper, "helv", {chr(code): chr(0xE000 + code) for code in range(33, 127)})
+    reading = read(paper, tmp_path)
+    assert [reading.headers, *reading.rows] == ROWS
+    assert reading.notes == ("page 1: the text layer is garbled, so the table was read by OCR",)
+
+
+@pytest.mark.parametrize("transcript", ["", "Sitc Dcpth C0unt"])
+def test_a_scan_is_read_by_ocr_whatever_its_hidden_text_says(tmp_path, transcript):
+    paper = Paper()
+    paper.table(LEFT, 100)
+    scan = paper.scanned()
+    scan.page.insert_text(pymupdf.Point(52, 109), transcript, fontsize=30, render_mode=3)
+    reading = read(scan, tmp_path)
+    assert [reading.headers, *reading.rows] == ROWS
+    assert reading.notes == ("page 1: the table is a scan or an image, so it was read by OCR",)
+
+
+def test_doubt_grows_with_what_was_guessed():
+    ragged = sketch("""
+        Stage      Work          Tools
+        ──────────────────────────────
+        Spring     Clear it      Rake
+                   Weed it
+        Summer     Count         Net
+                                 Jar
+    """)
+    assert 0.2 < doubt(read_grid([ragged])) < doubt(Reading()) == 1
