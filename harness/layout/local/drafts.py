@@ -9,6 +9,8 @@ from harness.pdf.lines import Line, lines_to_rows
 from harness.pdf.page import Page
 from harness.pdf.sheet import Sheet
 
+_MIN_PROSE_WORDS = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Draft:
@@ -32,6 +34,12 @@ class Draft:
     @property
     def size(self) -> float:
         return max(self.lines, key=lambda line: len(line.text)).size
+
+
+def prose_area(line: Line) -> float:
+    """Nothing for a label, or for what OCR makes of a picture."""
+    words = sum(len(word.text) > 2 and word.text.isalpha() for word in line.words)
+    return line.box.area if words >= _MIN_PROSE_WORDS else 0.0
 
 
 def proofread(drafts: Sequence[Draft], page: Page) -> list[Draft]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from harness.core.geometry import Box
 from harness.core.truth import BlockType
 from harness.layout.blocks import FURNITURE
-from harness.layout.local.drafts import Draft, part_lines
+from harness.layout.local.drafts import Draft, part_lines, prose_area
 from harness.pdf.layout_model import LayoutBox, predict_layout
 from harness.pdf.lines import Line, lines_to_rows, same_size
 from harness.pdf.scan_layout import predict_scan_layout
@@ -22,7 +22,6 @@ _MIN_FIGURE_SHARE = 0.01
 """Of the page. Smaller pictures are logos and icons."""
 _MAX_FIGURE_TEXT = 0.3
 """The share of a figure that lines of prose may cover."""
-_MIN_PROSE_WORDS = 4
 _MIN_CONFIDENCE = 0.8
 _MAX_TAKEN = 0.3
 """The share of the model's figure or table, or of ours, that the other may cover."""
@@ -60,15 +59,9 @@ def _is_taken(box: Box, drafts: Sequence[Draft]) -> bool:
     return any(box.clip(other).area > _MAX_TAKEN * min(box.area, other.area) for other in pictorial)
 
 
-def _prose_area(line: Line) -> float:
-    """Nothing for a label, or for what OCR makes of a picture."""
-    words = sum(len(word.text) > 2 and word.text.isalpha() for word in line.words)
-    return line.box.area if words >= _MIN_PROSE_WORDS else 0.0
-
-
 def _is_legible(lines: Sequence[Line]) -> bool:
     """Not the specks that OCR makes of a picture, nor a formula's tall brackets, which have no Unicode."""
-    words = [word for line in lines for word in line.words if word.text.strip("\ufffd")]
+    words = [word for line in lines for word in line.words if any(map(str.isalnum, word.text))]
     return any(w.confidence == 1 or (w.confidence >= _MIN_CONFIDENCE and len(w.text) > 1) for w in words)
 
 
@@ -120,7 +113,7 @@ def gather_blocks(
     for found in sorted(boxes, key=lambda found: found.kind not in ("figure", "table")):
         inside, outside = part_lines(lines, found.box.grow(_BOX_SLACK, 0))
         if found.kind == "figure":
-            share, written = found.box.area / sheet.page.box.area, sum(map(_prose_area, inside))
+            share, written = found.box.area / sheet.page.box.area, sum(map(prose_area, inside))
             is_art = share >= _MIN_FIGURE_SHARE and written <= _MAX_FIGURE_TEXT * found.box.area
             if not is_art or _is_taken(found.box, known):
                 continue

@@ -15,6 +15,7 @@ from harness.layout.blocks import Block, LayoutPage, legal_box, to_unit
 from harness.layout.local.drafts import Draft, proofread
 from harness.layout.local.gather import Rows, gather_blocks
 from harness.layout.local.headings import with_levels
+from harness.layout.local.scanned_figures import with_scanned_figures
 from harness.layout.order import reading_order
 from harness.layout.pictures import capped_dpi
 from harness.layout.review import review_blocks
@@ -78,7 +79,7 @@ def _drafts(pdf: Pdf, document: Document, context: Context) -> Iterator[Draft]:
         drafts = []
         for sheet in frames.values():
             found = gather_blocks(sheet, known, scanned, partial(read, sheet))
-            found = found if scanned else proofread(found, sheet.page)
+            found = with_scanned_figures(found, sheet) if scanned else proofread(found, sheet.page)
             drafts += [replace(d, type="footer") if sheet is not first and _is_stamp(d) else d for d in found]
         yield from _in_order(drafts)
         context.pulse()
