@@ -18,6 +18,8 @@ _SIDES: tuple[_Side, ...] = ("above", "beside", "below")
 _MARGIN_SHARE = 0.1
 """Art that lies wholly this near the page's edge may be a logo."""
 _MAX_RULE_THICKNESS = 3.0
+_PAST_LABELS = 1.5
+"""How much further apart two panels may be if a legend or an axis title stands between them."""
 _MIN_FIGURE_EMS = 1.5
 _EQUATION_NUMBER = re.compile(r"\(\d+(?:\.\d+)?\)")
 
@@ -70,7 +72,11 @@ class CaptionSearch:
                 return -1
             if blob.is_art and not self._in_margin(blob.box):
                 # Panels in a row may stand far apart, as their column is all theirs.
-                return self.area.width if blob.box.overlap_y(box) > 0 else settings.panel_gap
+                if blob.box.overlap_y(box) > 0:
+                    return self.area.width
+                between = blob.box._replace(y0=min(blob.box.y1, box.y1), y1=max(blob.box.y0, box.y0))
+                has_labels = any(between.holds_centre(other.box) for other in blobs)
+                return settings.panel_gap * (_PAST_LABELS if has_labels else 1)
             if side == "above" and blob.box.y0 > box.y0 and blob.box.overlap_x(box) > 0:
                 return settings.panel_gap
             is_rule = blob.box.height <= _MAX_RULE_THICKNESS and blob.box.width > box.width + self.sheet.em

@@ -105,26 +105,24 @@ def footnotes_box(body: Body, obstacles: Sequence[Box]) -> Box | None:
     """The notes under a body: in smaller type than the running text, or marked as notes."""
     sheet = body.sheet
     found: list[Line] = []
-    foot = body.box.y1
+    last, foot, in_marked_note = None, body.box.y1, False
     for row in rows_beyond(sheet, body.box, DOWN, obstacles):
         box, main = row_box(row), max(row, key=lambda line: len(line.text))
         gap = (box.y0 - foot) / main.size
         marked = _is_note(row) or is_continuation_notice(main.text)
-        small = sheet.is_small_print(main)
-        if found:
-            alike = same_size(main.size, found[-1].size) and gap < (
-                _MAX_NOTE_LEADING if small else _MAX_WRAP_GAP
-            )
-            fits = (
-                alike or ((marked or small) and gap < _MAX_NOTE_LEADING) or (marked and gap < _MAX_NOTE_GAP)
-            )
+        if marked:
+            fits = gap < _MAX_NOTE_GAP
+        elif sheet.is_small_print(main):
+            fits = gap < (_MAX_NOTE_LEADING if last else _MAX_NOTE_GAP)
+        elif any(line in sheet.prose for line in row):
+            fits = in_marked_note and gap < _MAX_WRAP_GAP and bool(last and same_size(main.size, last.size))
         else:
-            close = gap < _MAX_NOTE_LEADING and main not in sheet.prose and not main.bold
-            fits = close or ((marked or small) and gap < _MAX_NOTE_GAP)
+            fits = gap < (_MAX_WRAP_GAP if last else _MAX_NOTE_LEADING) and not main.bold
         if not fits or _reaches_prose(row, body):
             break
-        found.append(main)
-        found[:0], foot = row, box.y1
+        found += row
+        ends_paragraph = any(paragraph.lines[-1] is main for paragraph in sheet.paragraphs)
+        last, foot, in_marked_note = main, box.y1, (marked or in_marked_note) and not ends_paragraph
     return row_box(found) if found else None
 
 

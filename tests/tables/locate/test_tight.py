@@ -193,3 +193,12 @@ def test_grids_with_titles_inside_a_border(locate):
     paper.text(50, 172, "Lakes", 10, bold=True)
     paper.prose(FULL, 320, 500)
     assert_regions(locate(paper), *drawn)
+
+
+def test_running_text_close_under_a_table_is_not_its_note(locate):
+    paper = Paper()
+    drawn = [paper.text(50, 65, CAPTION), paper.table(FULL, 80)]
+    paper.text(50, 164, "as shown.", 10)
+    paper.prose(LEFT, 176, 740)
+    paper.prose(RIGHT, 164, 740)
+    assert_regions(locate(paper), drawn)
