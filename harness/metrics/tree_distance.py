@@ -131,6 +131,10 @@ def teds(true_html: str, predicted_html: str, *, structure_only: bool = False) -
     return 1 - distance / max(1, *(sum(1 for _ in table.iterdescendants()) for table in (true, predicted)))
 
 
+def _node_count(grid: Grid) -> int:
+    return len(grid) + sum(map(len, grid))
+
+
 def teds_of_grids(true: Grid, predicted: Grid, *, structure_only: bool = False) -> float:
     """What `teds` gives for two grids written as plain rows of `td`, but never below 0."""
 
@@ -138,5 +142,10 @@ def teds_of_grids(true: Grid, predicted: Grid, *, structure_only: bool = False) 
         rows = (tuple(_Node(("td", "1", "1"), "" if structure_only else t) for t in row) for row in grid)
         return _Node(("table", "", ""), "", tuple(_Node(("tr", "", ""), "", row) for row in rows))
 
-    size = max(1, *(len(grid) + sum(map(len, grid)) for grid in (true, predicted)))
-    return max(0.0, 1 - _distance(tree(true), tree(predicted)) / size)
+    small, large = sorted((true, predicted), key=_node_count)
+    nests = len(small) <= len(large) and all(len(a) <= len(b) for a, b in zip(small, large, strict=False))
+    if structure_only and nests:  # only insertions are needed, and no fewer will do
+        distance: float = _node_count(large) - _node_count(small)
+    else:
+        distance = _distance(tree(true), tree(predicted))
+    return max(0.0, 1 - distance / max(1, _node_count(large)))

@@ -1,7 +1,11 @@
+import math
+
 import pymupdf
 
 from harness.core.files import bundled
+from harness.core.geometry import Box
 from harness.corpus.json_files import check_json
+from tests.pages import Paper
 from tests.papers import read
 
 
@@ -22,6 +26,18 @@ def test_a_sample_paper_with_no_key(run_harness):
     assert "Synthetic Field Studies" not in markdown
     picture = markdown.partition("![Figure on page 1](")[2].partition(")")[0]
     assert (folder / "layout" / "mulch-trial" / picture).read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_picture_on_a_scan_is_a_figure_and_not_specks_of_text(tmp_path, run_harness):
+    paper = Paper(300, 300)
+    paper.prose((30, 270), 30, 60)
+    for step in range(12):
+        paper.page.draw_circle((70 + 14 * step, 170 + 45 * math.sin(step)), 13, fill=(0.2, 0.3, step / 12))
+    paper.page.get_pixmap(dpi=100).save(tmp_path / "scan.png")
+    folder = run_harness("task=layout", f"corpus.path={tmp_path / 'scan.png'}")
+    blocks = read(folder, "layout/scan/layout.json")["pages"][0]["blocks"]
+    assert [block["type"] for block in blocks] == ["paragraph", "figure"]
+    assert Box(*blocks[1]["bbox"]).iou(Box(0.19, 0.37, 0.79, 0.76)) > 0.8
 
 
 def test_a_scan_a_rotated_page_and_a_blank_one(tmp_path, run_harness):

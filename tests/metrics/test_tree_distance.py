@@ -62,3 +62,13 @@ def test_grids_score_as_their_html_does():
     true, found = [["a", "12"], ["b", "34"], ["c", "56"]], [["a", "13"], ["c", "56"]]
     assert teds_of_grids(true, found) == teds(page(true), page(found)) == pytest.approx(1 - 3.5 / 9)
     assert teds_of_grids(true, found, structure_only=True) == pytest.approx(1 - 3 / 9)
+
+
+grids = st.lists(st.lists(st.sampled_from(["", "a", "ab"]), max_size=4), min_size=1, max_size=4)
+
+
+@settings(derandomize=True, deadline=None)
+@given(grids, grids, st.booleans())
+def test_any_grids_score_as_their_html_does(true, found, structure_only):
+    expected = max(0, teds(page(true), page(found), structure_only=structure_only))
+    assert teds_of_grids(true, found, structure_only=structure_only) == pytest.approx(expected)
