@@ -14,22 +14,22 @@ def _is_touched(block: Block, regions: Sequence[Box]) -> bool:
     return any(block.bbox.clip(region).area >= _MIN_CUT_SHARE * block.bbox.area for region in regions)
 
 
-def _united(boxes: Sequence[Box], margin: float) -> list[Box]:
+def united(boxes: Sequence[Box], margin: float) -> list[Box]:
     """Boxes within two margins of each other become one."""
-    united: list[Box] = []
+    groups: list[Box] = []
     for box in boxes:
         while near := [
-            other for other in united if min(other.overlap_x(box), other.overlap_y(box)) >= -2 * margin
+            other for other in groups if min(other.overlap_x(box), other.overlap_y(box)) >= -2 * margin
         ]:
-            united = [other for other in united if other not in near]
+            groups = [other for other in groups if other not in near]
             box = Box.around([box, *near])
-        united.append(box)
-    return united
+        groups.append(box)
+    return groups
 
 
 def affected_regions(problems: Sequence[Problem], blocks: Sequence[Block], margin: float) -> list[Box]:
     """They cut no block in two, since every block inside them is replaced."""
-    regions = _united([region for problem in problems for region in problem.regions], margin)
+    regions = united([region for problem in problems for region in problem.regions], margin)
     waiting = list(blocks)
     while inside := [
         block
@@ -37,7 +37,7 @@ def affected_regions(problems: Sequence[Problem], blocks: Sequence[Block], margi
         if _is_touched(block, regions) or any(block.bbox.holds_centre(region) for region in regions)
     ]:
         waiting = [block for block in waiting if block not in inside]
-        regions = _united([*regions, *(block.bbox for block in inside)], margin)
+        regions = united([*regions, *(block.bbox for block in inside)], margin)
     return regions
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from harness.core.geometry import POINTS_PER_INCH, Box
 from harness.layout.blocks import FURNITURE
 from harness.layout.local.drafts import Draft, prose_area
+from harness.layout.regions import united
 from harness.pdf.sheet import Sheet
 
 _EDGE = 400
@@ -21,6 +22,8 @@ _MIN_UNREAD_INK = 0.3
 """The share of a figure's ink that lies outside any word that was read with confidence."""
 _MIN_CONFIDENCE = 0.85
 _MAX_TEXT_OVERLAP = 0.2
+_MIN_KNOWN = 0.7
+"""The share of a patch that one of the model's figures must cover for it to be that figure."""
 
 
 def _is_text(draft: Draft) -> bool:
@@ -53,19 +56,20 @@ def _patches(sheet: Sheet, text: Sequence[Box]) -> Iterator[Box]:
     labels, _ = ndimage.label(ndimage.maximum_filter(ink, round(_PANEL_GAP * _EDGE)))
     for rows, cols in ndimage.find_objects(labels * ink):
         box = Box(cols.start / scale, rows.start / scale, cols.stop / scale, rows.stop / scale)
-        is_art = unread[rows, cols].sum() >= _MIN_UNREAD_INK * ink[rows, cols].sum()
-        if is_art and box.area >= _MIN_SHARE * page.box.area:
+        if unread[rows, cols].sum() >= _MIN_UNREAD_INK * ink[rows, cols].sum():
             yield box
 
 
 def with_scanned_figures(drafts: Sequence[Draft], sheet: Sheet) -> list[Draft]:
-    """A figure takes the place of the labels, and of the specks that were read in it."""
+    """A figure takes the place of its labels, of specks, and of parts that the model took for figures."""
     text = [draft.box for draft in drafts if _is_text(draft)]
     known = [draft.box for draft in drafts if draft.type == "figure"]
     figures = [
         box
-        for box in _patches(sheet, [*text, *known])
-        if sum(box.clip(other).area for other in (*text, *known)) <= _MAX_TEXT_OVERLAP * box.area
+        for box in united(list(_patches(sheet, text)), _PANEL_GAP * sheet.page.box.width / 2)
+        if box.area >= _MIN_SHARE * sheet.page.box.area
+        and sum(box.clip(other).area for other in text) <= _MAX_TEXT_OVERLAP * box.area
+        and not any(box.clip(other).area >= _MIN_KNOWN * box.area for other in known)
     ]
     kept = [d for d in drafts if _is_text(d) or not any(box.holds_centre(d.box) for box in figures)]
     return [*kept, *(Draft("figure", sheet, box) for box in figures)]
