@@ -86,7 +86,7 @@ def true_forms(table: TrueTable) -> list[Form]:
     if not table.cells:
         return []
     bodies = written_out(table.cells)
-    own_rows = [(row,) for row in range(len(bodies[0]))]
+    own_rows: list[tuple[int, ...]] = [(row,) for row in range(len(bodies[0]))]
     grids = [(body, own_rows, table.header_rows or 1) for body in bodies]
     for header, depth in header_forms(table):
         sources = own_rows[:depth] if len(header) == depth else [tuple(range(depth))] * len(header)

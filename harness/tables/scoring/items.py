@@ -155,10 +155,10 @@ def _with_blame(judged: Judged, document: Document, true: TrueTable, tables: Seq
     score = item.scores.get("grits_mean")
     if (score.earned >= LOST_BELOW) if score else item.outcome == "matched":
         return judged
-    stage = lost_by(document, true, tables if judged.index is None else [tables[judged.index]])
+    stage = lost_by(document, true, tables)
     if stage is None:
         return judged
-    cause = "no crop holds all of it" if stage == "locating" else "a crop holds it"
+    cause = "no crop of its own holds all of it" if stage == "locating" else "a crop holds it"
     notes = (*item.notes, f"Lost by {stage}: {cause}.")
     return replace(judged, item=replace(item, counts={**item.counts, f"lost_by_{stage}": 1}, notes=notes))
 
@@ -187,11 +187,17 @@ def score_tables(document: Document, tables: Sequence[Table], truth: Truth | Non
         return _with_unique_ids([_unscored(document, tables[index], index) for index in predictions])
     forms = [true_forms(true) for true in truth.tables]
     matches = match_tables(truth.tables, forms, tables, found_forms)
+    unpaired = sorted(set(range(len(tables))) - {match.index for match in matches.values()})
     judged = [
-        _with_blame(_answer(document, true, forms[t], matches.get(t), tables), document, true, tables)
+        _with_blame(
+            _answer(document, true, forms[t], matches.get(t), tables),
+            document,
+            true,
+            [tables[matches[t].index]] if t in matches else [tables[index] for index in unpaired],
+        )
         for t, true in enumerate(truth.tables)
     ]
-    for index in sorted(set(predictions) - {match.index for match in matches.values()}):
+    for index in (index for index in unpaired if index in predictions):
         judged.append(
             _extra(_unscored(document, tables[index], index), tables[index], found_forms[index], truth)
         )

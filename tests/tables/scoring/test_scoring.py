@@ -193,6 +193,12 @@ def test_a_lost_table_names_the_stage_by_boxes_or_else_by_text(tmp_path, regions
     assert (lost(138), lost(190)) == ((1, 0), (0, 1))
 
 
+def test_a_table_that_shares_another_tables_crop_was_lost_by_locating():
+    below, both = (Region(1, Box(50, 210, 300, 260)),), (Region(1, Box(50, 100, 300, 260)),)
+    totals = summary([true(PLAIN, regions=PLACE), true(OTHER, regions=below)], [table(PLAIN, regions=both)])
+    assert (totals["lost_by_locating"], totals["lost_by_reading"]) == (1, 0)
+
+
 def test_facets_and_unchecked_truth():
     rows = [*SPANNED, *([f"r{n}", "A", "1", "2", "3", "4"] for n in range(30))]
     regions = (Region(1, PLACE[0].bbox, 90), Region(2, PLACE[0].bbox, 90))
