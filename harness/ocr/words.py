@@ -113,7 +113,11 @@ def _place(characters: Sequence[Character], phrase: Phrase, em: float) -> list[G
         box = Box(phrase.x + start, phrase.y + top, phrase.x + max(start, stop), phrase.y + bottom)
         beside_one = "1" in (character.text, glyphs[-1].text if glyphs else "")
         least = (
-            _MIN_SPACE if spaced else _SURE_SPACE if beside_one or character.text.isdigit() else _LIKELY_SPACE
+            _MIN_SPACE
+            if spaced
+            else _SURE_SPACE
+            if beside_one or not character.text.isalpha()
+            else _LIKELY_SPACE
         )
         spaced = start - before >= least * em
         glyphs.append(Glyph(character.text, box, character.confidence, spaced))

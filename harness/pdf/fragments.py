@@ -49,6 +49,7 @@ class Span:
     italic: bool
     mapped: bool
     """False where the font has no Unicode for them, and `c` holds the font's own code."""
+    ends_line: bool
     hidden: bool = False
 
 
@@ -82,9 +83,11 @@ def read_spans(native: Any) -> list[Span]:
                 bold = bool(raw["flags"] & _BOLD_FONT or ink & _BOLD_INK or _BOLD_NAME.search(font))
                 italic = bool(raw["flags"] & _ITALIC_FONT or _ITALIC_NAME.search(font))
                 direction = (round(dx), round(dy))
-                chars = raw["chars"]
+                chars, mapped = raw["chars"], not ink & _CODE_ONLY
                 text = "".join([char["c"] for char in chars])
-                span = Span(chars, text, direction, font, raw["size"], bold, italic, not ink & _CODE_ONLY)
+                span = Span(
+                    chars, text, direction, font, raw["size"], bold, italic, mapped, raw is line["spans"][-1]
+                )
                 if span.size > 0:
                     everything.append(span)
                     if ink & _PAINTED and raw["alpha"]:
@@ -143,11 +146,9 @@ def _cleaned(span: Span, shown: Mapping[GlyphKey, str]) -> Span:
             text = UNKNOWN
         elif claimed == "\xad":
             start, end = extent(char, span.direction)
-            # MuPDF gives no width to one that is printed at a line's end.
-            inked = end - start > _MIN_INKED_WIDTH * span.size or (
-                char is span.chars[-1] and before.isalpha()
-            )
-            text = "-" if inked else ""
+            # MuPDF may give no width to one that is printed at a line's end.
+            inked = end - start > _MIN_INKED_WIDTH * span.size or (span.ends_line and char is span.chars[-1])
+            text = "-" if inked and before.isalnum() else ""
         elif len(claimed) == 1:
             text = printed(claimed, span.font)
         chars.append({**char, "c": text})

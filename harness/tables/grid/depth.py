@@ -107,7 +107,7 @@ def _wraps(lines: Sequence[Line], at: int) -> bool:
     reading_on = sum(phrase.text[0].islower() or phrase.text[0] in "([%" for phrase in line)
     set_off = max(later, default=0) > _MIN_ROW_GAP * em + step
     return reading_on > 0 and (
-        set_off or (2 * reading_on > len(line) and len(line) <= len(lines[at - 1]) and at == 1)
+        set_off or (2 * reading_on > len(line) and len(line) < len(lines[at - 1]) and at == 1)
     )
 
 

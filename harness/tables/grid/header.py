@@ -237,6 +237,10 @@ def _aligned_span(
     def off_centre(span: range) -> float:
         return abs((extents[span[0]].x0 + extents[span[-1]].x1) / 2 - box.mid_x) / em
 
+    # A heading as wide as the name under it may be flush with it by chance.
+    around = range(own[0] - 1, own[-1] + 2)
+    if under and abs(box.x1 - under.box.x1) <= em / 2 and around[0] and around in spans:
+        flush = flush and off_centre(around) > _ALIGNED
     if flush and not (len(own) > 1 and off_centre(own) <= _ALIGNED and room[0] < own[0]):
         if own[0] == 0 and len(own) == 1:
             return own

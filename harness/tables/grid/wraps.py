@@ -141,6 +141,8 @@ class Body:
         self._wordy = {column: max(0.0, 1 - fewest / count) for column, count in counts.items()}
         wrapped = [pair.step for pair in self.pairs if pair.reads_on and not pair.starts_bracket]
         self._leading = max(_USUAL_LEADING * self.em, median(wrapped) if len(wrapped) > 2 else 0)
+        # A small letter says nothing in a column where no cell opens with a capital.
+        self._capitalised = {entry.first for line in lines for entry in line if entry.text[0].isupper()}
         self._fullest = max(map(len, lines))
         steps = [pair.step for pair in stacked if pair.both_values]
         self._row_step = sorted(steps)[len(steps) // 4] if len(steps) > 1 else self._loose_step(stacked)
@@ -250,6 +252,7 @@ class Body:
             "style_changes": end.bold != start.bold
             or (all(w.italic for w in upper.phrase.words) and not any(w.italic for w in lower.phrase.words)),
             "outdented": shift < -_MIN_INDENT and not aligned,
+            "both_small": pair.starts_small and upper.text[0].islower() and lower.first in self._capitalised,
             "indented": shift > _MIN_INDENT and not aligned,
             "span_changes": upper.columns != lower.columns,
         }
@@ -304,7 +307,6 @@ def _wording(pair: Pair) -> dict[str, float]:
         "value_and_text": is_number(upper.text) != is_number(lower.text),
         "ends_colon": upper.text[-1] == ":",
         "ends_sentence": upper.text[-1] == "." and lower.text[0].isupper(),
-        "both_small": pair.starts_small and upper.text[0].islower(),
     }
 
 
