@@ -43,7 +43,9 @@ _MIN_LEAD = 0.12
 
 
 @dataclass(frozen=True)
-class _Sighting:
+class Sighting:
+    """One place where a glyph is printed."""
+
     key: GlyphKey
     box: Box
     size: float
@@ -58,10 +60,10 @@ class _Match:
     symbol: str = UNKNOWN
 
 
-def misread_glyphs(spans: Sequence[Span], matrix: Any, box: Box, render: Render) -> dict[GlyphKey, str]:
-    """What each misnamed glyph in `box` prints, or UNKNOWN. `spans` are all the upright ones of a page."""
-    sightings: dict[GlyphKey, list[_Sighting]] = defaultdict(list)
-    for sighting in _doubtful_glyphs(spans, matrix):
+def misread_glyphs(doubtful: Sequence[Sighting], box: Box, render: Render) -> dict[GlyphKey, str]:
+    """What each misnamed glyph in `box` prints, or UNKNOWN. `doubtful` are those of the whole page."""
+    sightings: dict[GlyphKey, list[Sighting]] = defaultdict(list)
+    for sighting in doubtful:
         sightings[sighting.key].append(sighting)
     inside = {key for key, seen in sightings.items() if any(box.holds_centre(s.box) for s in seen)}
     shown: dict[GlyphKey, str] = {}
@@ -76,7 +78,7 @@ def misread_glyphs(spans: Sequence[Span], matrix: Any, box: Box, render: Render)
     return {key: text for key, text in shown.items() if text != key.claimed or _is_nameless(key)}
 
 
-def _doubtful_glyphs(spans: Sequence[Span], matrix: Any) -> Iterator[_Sighting]:
+def doubtful_glyphs(spans: Sequence[Span], matrix: Any) -> Iterator[Sighting]:
     """Those without a name, and those of a font that spells no word or number on the page."""
     *_, x, y = matrix
     spelling = {span.font for span in spans if span.mapped and _WORD_OR_NUMBER.search(span.text)}
@@ -102,14 +104,14 @@ def _doubtful_glyphs(spans: Sequence[Span], matrix: Any) -> Iterator[_Sighting]:
                 x1 = start  # A font that misnames a glyph may misstate its width too.
             baseline = char["origin"][1] * dx - char["origin"][0] * dy + y
             box = Box(x0 + x, baseline - ASCENT * span.size, x1 + x, baseline + DESCENT * span.size)
-            yield _Sighting(key, box, span.size)
+            yield Sighting(key, box, span.size)
 
 
 def _is_nameless(key: GlyphKey) -> bool:
     return not key.mapped or key.claimed < " " or printed(key.claimed[0], key.font) == UNKNOWN
 
 
-def _match(sightings: Sequence[_Sighting], render: Render, *, symbols: bool) -> _Match | None:
+def _match(sightings: Sequence[Sighting], render: Render, *, symbols: bool) -> _Match | None:
     """None if the glyph prints nothing."""
     shapes, as_claimed = [], 1.0
     for shape in filter(None, (_shape(sighting, render) for sighting in sightings)):
@@ -136,7 +138,7 @@ def _verdict(key: GlyphKey, match: _Match | None, *, font_lies: bool) -> str:
     return key.claimed if believed else UNKNOWN
 
 
-def _shape(sighting: _Sighting, render: Render) -> Shape | None:
+def _shape(sighting: Sighting, render: Render) -> Shape | None:
     """The glyph alone, without the rules, shading and lines of text about it."""
     scale, margin = EM_PIXELS / sighting.size, EM_PIXELS // 2
     grey = render(sighting.box.grow(margin / scale, 0), scale * POINTS_PER_INCH).astype(np.float32)

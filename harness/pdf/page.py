@@ -1,6 +1,6 @@
 """One page, in one frame: points from the top left as displayed, or as turned upright."""
 
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,10 @@ from harness.core.errors import DocumentError
 from harness.core.geometry import POINTS_PER_INCH, Box, Region, Turn
 from harness.core.text import Rule, Word
 from harness.pdf.drawings import Drawing, Graphic, read_drawing, read_graphics, transform
-from harness.pdf.fragments import Span, read_spans
 from harness.pdf.glyphs import misread_glyphs
 from harness.pdf.lines import Line, words_to_lines
 from harness.pdf.pixels import MAX_PIXELS, Pixels
-from harness.pdf.words import spans_to_words, upright_spans
+from harness.pdf.text_layer import TextLayer
 
 
 class Page:
@@ -29,7 +28,7 @@ class Page:
         self._from_content = native.rotation_matrix * self._from_display
         self.box = Box(0, 0, bounds.width, bounds.height)
         self._turned: dict[Turn, Page] = {}
-        self._all_spans = cache(partial(read_spans, native))
+        self._text = TextLayer(native)
 
     @classmethod
     def of(cls, page: object) -> "Page":
@@ -42,7 +41,7 @@ class Page:
             return self
         if turn not in self._turned:
             self._turned[turn] = Page(self.native, turn)
-            self._turned[turn]._all_spans = self._all_spans
+            self._turned[turn]._text = self._text
         return self._turned[turn]
 
     def from_display(self, box: Box) -> Box:
@@ -53,13 +52,9 @@ class Page:
         return Region(self.number, transform(box, ~self._from_display), self.turn)
 
     @cached_property
-    def _spans(self) -> list[Span]:
-        return upright_spans(self._all_spans(), self._from_content)
-
-    @cached_property
     def words(self) -> list[Word]:
         """The words that are upright in this frame, in the order that they were drawn."""
-        return spans_to_words(self._spans, self._from_content, {})
+        return self._text.upright(self._from_content).words
 
     def words_in(self, box: Box) -> list[Word]:
         return [word for word in self.words if box.holds_centre(word.box)]
@@ -67,12 +62,12 @@ class Page:
     @property
     def text_is_hidden(self) -> bool:
         """Whether the text layer is another program's transcript of a scan, and not what is printed."""
-        return any(span.hidden for span in self._spans)
+        return self._text.upright(self._from_content).hidden
 
     def proofread_words_in(self, box: Box) -> tuple[list[Word], set[str]]:
         """The words with each doubtful symbol told by its printed shape, and the fonts that misnamed one."""
-        shown = misread_glyphs(self._spans, self._from_content, box, self.render)
-        words = spans_to_words(self._spans, self._from_content, shown) if shown else self.words
+        shown = misread_glyphs(self._text.upright(self._from_content).doubtful, box, self.render)
+        words = self._text.corrected_words(self._from_content, shown) if shown else self.words
         return [word for word in words if box.holds_centre(word.box)], {key.font for key in shown}
 
     @cached_property

@@ -23,13 +23,6 @@ _MAX_SCRIPT_SIZE = 0.9
 _RAISED_BY_SHAPE = re.compile(r"[°′″'’®™]+")
 
 
-def upright_spans(spans: Sequence[Span], matrix: Any) -> list[Span]:
-    """Those that `matrix`, which turns by right angles, sets upright."""
-    a, _, c, *_ = matrix
-    direction = (round(a), round(c))
-    return [span for span in spans if span.direction == direction]
-
-
 def spans_to_words(spans: Sequence[Span], matrix: Any, shown: Mapping[GlyphKey, str]) -> list[Word]:
     """The words of spans that are upright under `matrix`, in the order that they were drawn."""
     *_, x, y = matrix
