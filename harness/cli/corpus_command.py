@@ -1,7 +1,6 @@
 """`python -m harness corpus`: check a corpus, or draft truth for one."""
 
 import argparse
-from importlib import import_module
 
 from harness.core.markup import counted, printable
 
@@ -20,7 +19,9 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     if argv[:1] == ["draft"]:
-        return int(import_module("harness.cli.draft_command").main(argv[1:]))
+        from harness.cli import draft_command
+
+        return draft_command.main(argv[1:])
     options = vars(_parser().parse_args(argv))
     del options["action"]
 

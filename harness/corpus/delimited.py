@@ -17,6 +17,7 @@ _SEPARATORS = ("\t", ";", ",", "|")
 _NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _SNIFFED_ROWS = 200
 _MAX_LINES = 200_000
+_MAX_SEPARATORS = 2_000_000
 _PUNCTUATING = re.compile(r"(?<=\d),(?=\d)|[,;] ")
 """A decimal or thousands comma, or a comma or semicolon in a sentence."""
 
@@ -68,6 +69,8 @@ def read_rows(path: Path) -> list[Row]:
     text = read_text(path)
     if text.count("\n") > _MAX_LINES:
         raise InputError(f"{path}: the file has over {_MAX_LINES:,} lines")
+    if max(map(text.count, _SEPARATORS)) > _MAX_SEPARATORS:
+        raise InputError(f"{path}: the file has over {_MAX_SEPARATORS:,} fields")
     named = _NAMED_SEPARATOR.match(text)
     text = text[named.end() :] if named else text
     separator = named[1] if named else _separator(text, path)

@@ -122,6 +122,11 @@ class Survey:
             if listed := next(filter(None, own), None):
                 self.add_path(listed, zotero)
             else:
+                self.notes += [
+                    f"{other} is not read; to use it, give it as corpus.path"
+                    for suffix in manifest.SUFFIXES[2:]
+                    if (other := self._files(path).get(f"manifest{suffix}"))
+                ]
                 self.add_files(files_under(path, (".pdf",)) or files_under(path, IMAGE_SUFFIXES), path)
         elif suffix in (".pdf", *IMAGE_SUFFIXES):
             self.add_files([path], path.parent)

@@ -8,7 +8,7 @@ from harness.core.geometry import Region
 from harness.core.truth import Cell, TrueTable, Truth
 from harness.corpus.cells import shape_of, with_ids
 from harness.corpus.json_files import box_of
-from harness.corpus.limits import check_shape, check_text
+from harness.corpus.limits import MAX_CELLS, check_shape, check_text
 from harness.corpus.markup import Element, children, read_xml, tag_of, whole_number
 
 CELLS_SUFFIX = "-str.xml"
@@ -31,6 +31,8 @@ def _cells(table: Element, path: Path) -> tuple[Cell, ...]:
     top, left = min((c.row for c in cells), default=0), min((c.col for c in cells), default=0)
     shifted = tuple(replace(cell, row=cell.row - top, col=cell.col - left) for cell in cells)
     check_shape(*shape_of(shifted), f"{path}, line {table.sourceline}")
+    if sum(cell.rowspan * cell.colspan for cell in shifted) > MAX_CELLS:
+        raise InputError(f"{path}, line {table.sourceline}: the cells cover over {MAX_CELLS:,} places")
     return shifted
 
 

@@ -73,6 +73,8 @@ def validator(name: str) -> "Draft202012Validator":
 
 
 def check_version(version: object, where: str) -> None:
+    if isinstance(version, list | dict):
+        raise InputError(f"{where}: schema_version must be a number")
     if version is not None and str(version) not in (f"{SCHEMA_VERSION}", f"{SCHEMA_VERSION}.0"):
         raise InputError(
             f"{where}: schema_version is {version}, but this harness reads version {SCHEMA_VERSION}; "

@@ -169,8 +169,8 @@ class ModelReader:
         )
 
     def _deserves_second_ask(self, page: LayoutPage) -> bool:
-        """Naming faults cannot mend a call that failed. A dry run states the most that could be asked."""
-        answered = page.status in ("ok", "truncated") or self.context.dry_run
+        """Naming faults cannot mend a call that failed."""
+        answered = page.status in ("ok", "truncated")
         return self.settings.second_ask and answered and bool(page.review.problems)
 
     def _second_question(self, pdf: Pdf, page: LayoutPage, marks: Sequence[Mark]) -> _Question:

@@ -308,6 +308,7 @@ def test_files_past_the_limits_are_refused_under_a_cap_on_memory_and_time(tmp_pa
         "</region></table></document>",
         "long.csv": "a,b\n" * 20_000,
         "wide.csv": "a," * 100_000,
+        "wider.csv": "ab," * 10_000_000,
         "cell.csv": "a,b\n1," + "x" * 50_000,
     }
     for name, text in files.items():

@@ -76,6 +76,7 @@ def test_manifests_as_they_are_saved(tmp_path, name, text, encoding):
         ("- pdf: a.pdf\n  pdf: b.pdf", "line 2: not valid YAML .*repeated"),
         ('- pdf: "c:\\new\\a.pdf"', "single quotes"),
         ("schema_version: 2\ndocuments: [a.pdf]", "a newer file needs a newer harness"),
+        ("schema_version: [1]", "must be a number"),
         ("documents: []", "holds no PDFs"),
         ("- !!python/object/apply:os.getcwd []", "pdf must be text"),
         ("- &a [*a]", "not valid YAML"),

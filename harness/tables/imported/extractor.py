@@ -10,7 +10,7 @@ from harness.core.errors import DocumentError, InputError
 from harness.core.table import Table
 from harness.corpus.paths import find_path
 from harness.tables.imported.placing import place_tables
-from harness.tables.imported.sources import Database, Source, open_source
+from harness.tables.imported.sources import Database, Files, Source, open_source
 
 _MAX_NAMED = 5
 
@@ -60,6 +60,11 @@ class ImportedExtractor:
         served = set(owners.values())
         without = [document.id for document in documents if document.id not in served]
         notes = [f"No tables are imported for {_some(without)}."] if without else []
+        if isinstance(source, Files) and (beside := source.beside_pdfs(documents)):
+            notes.append(
+                f"Warning: a file named like its PDF and beside it is also read as truth, so {_some(beside)} "
+                "may be scored against itself. Keep imported tables in a folder of their own."
+            )
         if empty:
             notes.append(f"There is no table in {_some(empty)}.")
         if unused:

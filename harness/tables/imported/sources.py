@@ -13,7 +13,7 @@ from harness.core.table import Table
 from harness.corpus import debug_database
 from harness.corpus.cells import grid_of, joined_header
 from harness.corpus.debug_database import Paper
-from harness.corpus.formats import read_sheets
+from harness.corpus.formats import ENDINGS, read_sheets
 from harness.corpus.paths import files_under
 from harness.corpus.sheets import Sheet
 from harness.corpus.text import name_key
@@ -110,6 +110,14 @@ class Files:
             return named or own in map(name_key, path.parts[:-1])
 
         return [key for key in keys if is_own(Path(key))]
+
+    def beside_pdfs(self, documents: Sequence[Document]) -> list[str]:
+        """The files that lie where a document's truth is looked for."""
+        pdfs = {document.path.resolve().with_suffix("") for document in documents}
+        paths = {
+            name: (self.folder / name).resolve() for name in self.names if name.lower().endswith(ENDINGS)
+        }
+        return [name for name, path in paths.items() if path.with_suffix("") in pdfs]
 
     def tables(self, key: str) -> Sequence[Table]:
         path = self.folder / key

@@ -72,6 +72,12 @@ def test_what_fits_no_document_is_said(tmp_path):
         ImportedExtractor(str(tmp_path / "absent")).check(documents)
 
 
+def test_a_file_that_could_be_its_own_truth_is_warned_of(tmp_path):
+    document = paper(tmp_path, "a", 0)
+    (note,) = ImportedExtractor(write(document.path.parent, {"a.csv": "x,y"})).check([document])
+    assert "a.csv may be scored against itself" in note
+
+
 def test_a_debug_database_finds_its_paper_by_file_name(tmp_path):
     document = paper(tmp_path, "a", 0)
     cells = {"item_key": "K", "headers_json": grid(0)[0], "rows_json": grid(0)[1:]}
