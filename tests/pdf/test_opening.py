@@ -1,6 +1,9 @@
 """Files as people bring them."""
 
+import os
 import struct
+import subprocess
+import sys
 import zlib
 
 import pymupdf
@@ -115,3 +118,38 @@ def test_a_file_cut_anywhere_is_refused_or_whole(tmp_path, length):
         return
     with pdf:
         assert (len(pdf), len(pdf.page(1).words)) == (3, 1)
+
+
+CAPPED = """
+import resource, sys
+from pathlib import Path
+from harness.core.errors import DocumentError
+from harness.pdf.document import Pdf
+from harness.pdf.embedded import embedded_images
+resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+for name in sys.argv[1:]:
+    try:
+        pdf = Pdf(Path(name))
+        embedded_images(pdf)
+        pdf.page(1).render(pdf.page(1).box, 300)
+    except DocumentError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps on memory and time are Linux's")
+def test_limits_refuse_under_a_cap_on_memory_and_time(tmp_path):
+    (tmp_path / "image.png").write_bytes(png_claiming(13000, 13000))
+    with (tmp_path / "large.pdf").open("wb") as file:
+        file.truncate(2 * opening.MAX_FILE_BYTES)
+    Paper(14400, 14400).save(tmp_path / "poster.pdf")
+    paper = Paper()
+    xref = paper.page.insert_image((0, 0, 50, 50), stream=image_bytes(Image.new("L", (2, 2))))
+    for side in ("Width", "Height"):
+        paper.native.xref_set_key(xref, side, "40000")
+    paper.save(tmp_path / "embedded.pdf")
+    command = [sys.executable, "-c", CAPPED, *tmp_path.iterdir()]
+    one_thread = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, env=one_thread)
+    assert ["limit" in line for line in done.stdout.splitlines()] == [True] * 4
