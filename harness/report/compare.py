@@ -13,7 +13,7 @@ from harness.metrics.statistics import ALPHA, difference_interval, documents_nee
 from harness.report.comparable import common_part, differing_settings, with_evidence
 from harness.report.report import Report
 from harness.report.runs import Run
-from harness.report.sections import dollars
+from harness.report.sections import dollars, figure
 
 _SAME_SCORE = 1e-6
 
@@ -188,11 +188,20 @@ def _rank(comparison: Comparison, rows: list[Row], baseline: Path | None) -> Non
     tied = [row for row in rows if row is best or differ(row, best).verdict != "worse"]
     comparison.cheapest = min(tied, key=lambda row: (_price(row), -(row.score or 0), row is not best))
     comparison.conclusion = _conclusion(comparison, first.headline, tied, len(rows))
-    if too_few:
+    if len(rows) > 1 and len({row.score for row in rows}) == 1:
+        comparison.conclusion = (
+            f"No run is best: each has {first.headline.label} {figure(first.headline, best.score)}. "
+            f"The cheapest is {best.label}, for {dollars(best.cost)}."
+        )
+    elif too_few:
         comparison.cheapest = None
         comparison.conclusion = (
-            f"The best run is {best.label}, at {first.headline.label} {best.score:.3f}, but there are "
-            f"too few documents to tell any two runs apart: {documents}, where at least {needed} are needed."
+            f"The best run is {best.label}, at {first.headline.label} {figure(first.headline, best.score)}, "
+            "but there are too few documents to tell it from the others."
+        )
+    if too_few:
+        comparison.notes.append(
+            f"There are too few documents to test differences: {documents}, where {needed} are needed."
         )
 
 
@@ -237,7 +246,8 @@ def item_changes(before: Report, after: Report) -> tuple[list[Change], list[Chan
 def _conclusion(comparison: Comparison, metric: Metric, tied: Sequence[Row], ranked: int) -> str:
     best, cheapest = comparison.best, comparison.cheapest
     assert best and cheapest
-    opening = f"The best run is {best.label}, at {metric.label} {best.score:.3f} for {dollars(best.cost)}"
+    score = f"{metric.label} {figure(metric, best.score)}"
+    opening = f"The best run is {best.label}, at {score} for {dollars(best.cost)}"
     if ranked == 1:
         return f"{opening}; it is the only one that can be ranked."
     if len(tied) == 1:
@@ -250,5 +260,5 @@ def _conclusion(comparison: Comparison, metric: Metric, tied: Sequence[Row], ran
         )
     return (
         f"{opening}. The cheapest run that cannot be told from it is {cheapest.label}, "
-        f"at {cheapest.score:.3f} for {dollars(cheapest.cost)}."
+        f"at {figure(metric, cheapest.score)} for {dollars(cheapest.cost)}."
     )

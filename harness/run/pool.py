@@ -18,6 +18,13 @@ from harness.run.messages import Answer, Ask, Died, Done, Pulse, Setup, Start
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _START_UP_SECONDS = 120.0
+_MAX_CROWDING = 3.0
+
+
+def _crowding() -> float:
+    """How much slower a busy machine makes sound work, which must not be taken for a hang."""
+    load = os.getloadavg()[0] if hasattr(os, "getloadavg") else 0.0
+    return min(max(load / (os.cpu_count() or 1), 1.0), _MAX_CROWDING)
 
 
 class Worker:
@@ -45,7 +52,7 @@ class Worker:
         self._send(message)
 
     def kill_if_silent(self, seconds: float) -> None:
-        if self.current and time.monotonic() - self._heard > seconds:
+        if self.current and time.monotonic() - self._heard > seconds * _crowding():
             self.stalled = True
             self._process.kill()
 

@@ -5,9 +5,9 @@ import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import IO
 
@@ -15,15 +15,28 @@ from harness.core.errors import HarnessError
 from harness.core.hashing import digest_file
 from harness.core.model import Rounds
 from harness.core.results import Failure
-from harness.core.task import Context
+from harness.core.task import Context, Store
 from harness.models.cache import Cache
 from harness.report.views import write_views
 from harness.run.messages import Answer, Ask, Done, Pulse, Setup, Start, repeat_folder
 
 
+@dataclass(frozen=True)
+class _Pulsing:
+    """OCR of a table over many pages is slow, but each image that it finishes is progress."""
+
+    store: Store
+    pulse: Callable[[], None]
+
+    def fetch(self, key: Mapping[str, object], subject: str, compute: Callable[[], str]) -> str:
+        text = self.store.fetch(key, subject, compute)
+        self.pulse()
+        return text
+
+
 def process_document(setup: Setup, start: Start, pulse: Callable[[], None]) -> Rounds[Done]:
     document, cache = start.entry.document, Cache(setup.cache)
-    context = Context(repeat_folder(setup.folder, start.repeat), cache, setup.dry_run, pulse)
+    context = Context(repeat_folder(setup.folder, start.repeat), _Pulsing(cache, pulse), setup.dry_run, pulse)
     result, failures = None, [start.failure] if start.failure else []
     done = Done(job=start.job)
     with suppress(OSError):
