@@ -1,7 +1,6 @@
 """Intervals and paired tests for a ratio of sums. Documents are the unit, since their tables are alike."""
 
 from collections.abc import Iterator, Sequence
-from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,9 @@ MIN_DOCUMENTS = 5
 """With fewer there is no interval."""
 _RESAMPLES, _PERMUTATIONS, _CHUNK = 4000, 40_000, 1000
 _TIE = 1e-12
+_MIN_ERROR_SHARE = 1 / 3
+"""The least standard error of a resample, against the sample's. One that misses the only bad document has
+almost none, and would stretch the interval without bound."""
 
 
 def ratio(parts: Parts) -> float | None:
@@ -46,8 +48,7 @@ def difference_interval(a: Parts, b: Parts, seed: int, alpha: float = ALPHA) -> 
         values, errors = _difference(
             a, b, rng.multinomial(count, np.full(count, 1 / count), size).astype(float)
         )
-        # A resample that misses the few documents that differ has no spread, and would give no bound.
-        distances.append(np.abs(values - estimate) / np.maximum(errors, error / sqrt(count)))
+        distances.append(np.abs(values - estimate) / np.maximum(errors, error * _MIN_ERROR_SHARE))
     reach = float(np.nanquantile(np.concatenate(distances), 1 - alpha)) * error
     return max(float(estimate - reach), -1.0), min(float(estimate + reach), 1.0)
 

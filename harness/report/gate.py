@@ -13,7 +13,7 @@ from harness.metrics.statistics import ALPHA, documents_needed, holm, paired_p
 from harness.report.comparable import check_same_measure
 from harness.report.report import Report, item_score
 from harness.report.run_sections import partial_notice
-from harness.report.sections import dollars, figure, first_of
+from harness.report.sections import dollars, figure, first_of, share
 
 _ROUNDING = 2e-6
 
@@ -178,7 +178,7 @@ def _scored(group: str, old: Item, new: Item, headline: str, binding: bool) -> C
         after > before and any(f.row is None or f.col is None for f in old.faults)
     )
     passed = after >= before - _ROUNDING and (hidden or not faults)
-    message = f"{before:.3f} → {after:.3f}" + f", {counted(len(faults), 'new fault')}" * bool(
+    message = f"{share(before)} → {share(after)}" + f", {counted(len(faults), 'new fault')}" * bool(
         faults and not passed
     )
     return Check(group, new.id, passed, message, () if passed else faults, binding)

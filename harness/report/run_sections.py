@@ -6,7 +6,7 @@ from harness.core.markup import counted
 from harness.core.results import Fault, Item
 from harness.metrics.statistics import MIN_DOCUMENTS
 from harness.report.report import Report, item_score
-from harness.report.sections import NONE, Section, amount, dollars, figure, first_of, shorten, span
+from harness.report.sections import NONE, Section, amount, dollars, figure, first_of, share, shorten, span
 
 _WORST_ITEMS, _FAULTS_SHOWN, _FAILURES_SHOWN, _NOTES_SHOWN = 10, 8, 50, 15
 _CELL_LENGTH = 80
@@ -136,7 +136,7 @@ def worst(report: Report) -> list[Section]:
             *([f"The first {_FAULTS_SHOWN} of {len(item.faults)} faults:"] * (more > 0)),
         ]
         rows = [fault_row(fault) for fault in item.faults[:_FAULTS_SHOWN]]
-        sections.append(Section(f"{item.id}: {value:.3f}", lines, FAULT_HEADERS, rows, level=3))
+        sections.append(Section(f"{item.id}: {share(value)}", lines, FAULT_HEADERS, rows, level=3))
     return sections
 
 

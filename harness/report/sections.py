@@ -45,12 +45,12 @@ def to_markdown(sections: Iterable[Section]) -> str:
 def figure(metric: Metric, value: float | None) -> str:
     if value is None:
         return NONE
-    if metric.kind == "score" and value < 1:
-        # 1.000 is kept for a perfect score.
-        value = min(value, 0.999)
-    return (
-        f"{value:.3f}" if metric.kind == "score" or (metric.kind == "mean" and value < 10) else amount(value)
-    )
+    return share(value) if metric.kind == "score" or (metric.kind == "mean" and value < 10) else amount(value)
+
+
+def share(value: float, sign: str = "") -> str:
+    """1.000 is kept for a perfect score."""
+    return f"{min(value, 0.999) if value < 1 else value:{sign}.3f}"
 
 
 def amount(value: float | None) -> str:
@@ -58,7 +58,7 @@ def amount(value: float | None) -> str:
 
 
 def span(ends: Sequence[float] | None, sign: str = "") -> str:
-    return f"{ends[0]:{sign}.3f} to {ends[1]:{sign}.3f}" if ends else NONE
+    return f"{share(ends[0], sign)} to {share(ends[1], sign)}" if ends else NONE
 
 
 def dollars(value: float | None) -> str:

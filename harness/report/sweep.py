@@ -8,8 +8,9 @@ from typing import Any
 
 from harness.core.files import write_atomically
 from harness.core.records import SCHEMA_VERSION
-from harness.report.compare import Change, Comparison, Row
+from harness.report.compare import Comparison, Row
 from harness.report.html import item_rows, render_page
+from harness.report.paired import Change
 from harness.report.sections import (
     NONE,
     Estimated,
