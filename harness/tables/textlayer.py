@@ -12,6 +12,7 @@ from harness.pdf.drawings import segments_to_rules
 from harness.pdf.page import Page
 from harness.tables.grid import Piece, Reading, read_grid
 from harness.tables.located import Located
+from harness.tables.sideways import sideways_words
 
 _OCR_DPI = 300
 _MAX_OCR_PIXELS = 4000  # on the longer side
@@ -44,7 +45,8 @@ def _read_piece(page: Page, box: Box, store: Store, subject: str) -> tuple[Piece
         f"{where}: font {font} garbles the text layer, so its glyphs were read from pixels"
         for font in sorted(fonts)
     ]
-    return Piece([_reread(w, page, store, subject) if w.garbled else w for w in words], rules), notes
+    words = [_reread(word, page, store, subject) if word.garbled else word for word in words]
+    return Piece(sideways_words(page, box, words) + words, rules), notes
 
 
 def _is_picture(page: Page, box: Box, words: Sequence[Word]) -> bool:

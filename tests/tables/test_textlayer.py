@@ -64,6 +64,15 @@ def test_a_lone_italic_letter_on_a_dark_ground_is_believed(tmp_path):
     assert (reading.headers[1], reading.notes) == ("N", ())
 
 
+def test_column_names_that_run_upward(tmp_path):
+    paper = Paper()
+    paper.table(LEFT, 110, [["Site", "", "", ""], *ROWS[1:]], ruling="none")
+    for x, name in zip((120, 180, 240), ("Depth", "Egg count", "Mass"), strict=True):
+        paper.page.insert_text((x, 119), name, fontsize=8, rotate=90)
+    reading = read(paper, tmp_path)
+    assert (reading.headers, reading.rows) == (["Site", "Depth", "Egg count", "Mass"], ROWS[1:])
+
+
 def test_a_font_with_no_usable_map_is_read_by_ocr(tmp_path):
     paper = Paper()
     paper.table(LEFT, 100)

@@ -14,6 +14,7 @@ from harness.tables.grid.text import is_number, join_lines
 _MIN_FRAME_SHARE = 0.8  # of the width of the cells, that a rule above or below them all must have
 _MIN_PROSE_SHARE = 0.55  # of the table's width, filled by one phrase
 
+_MAX_LINES_BEFORE_LABEL = 3  # such as a running head
 _MAX_NOTE_BANDS = 3  # of footnotes boxed in with the table; more bands of prose are its rows
 _MAX_PROSE_GAPS = 0.12  # the share of a justified line that its wide spaces take
 
@@ -91,7 +92,9 @@ def _split_margin(phrases: Sequence[Phrase], ruling: Ruling) -> tuple[list[Phras
 
 def _first_line(lines: Sequence[Line], bars: Sequence[float], extent: Box) -> int:
     """The index of the table's first line, after the caption and whatever else is above it."""
-    labelled = next((index for index, line in enumerate(lines[:4]) if _is_caption(line)), None)
+    labelled = next(
+        (index for index, line in enumerate(lines[: _MAX_LINES_BEFORE_LABEL + 1]) if _is_caption(line)), None
+    )
     if labelled and sum(map(_is_tabular, lines[:labelled])) > 1:
         labelled = None
     start = 0 if labelled is None else labelled + 1
@@ -140,6 +143,12 @@ def _line_count(lines: Sequence[Line], bars: Sequence[float], extent: Box) -> in
             and _are_notes(lines[aboves[-1] : count], extent)
         ):
             return aboves[-1]
+    return _first_note(lines[:count], last, aboves, extent, closed=closed)
+
+
+def _first_note(lines: Sequence[Line], last: int, aboves: Sequence[int], extent: Box, *, closed: bool) -> int:
+    """Where the notes begin after the last line of cells. A rule lies above each of the lines `aboves`."""
+    count = len(lines)
     if sum(above > last for above in aboves) > _MAX_NOTE_BANDS:
         return count
     for index in range(last + 1, count):
