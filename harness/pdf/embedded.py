@@ -54,9 +54,8 @@ def decode_embedded(page: Page, image: EmbeddedImage) -> Image.Image:
         picture = _to_image(pymupdf.Pixmap(document, image.xref))
         mask_xref = next((entry[1] for entry in page.native.get_images() if entry[0] == image.xref), 0)
         if mask_xref:
-            _check_size(
-                *(int(document.xref_get_key(mask_xref, key)[1]) for key in ("Width", "Height")), page.number
-            )
+            width, height = (_number(document, mask_xref, key) for key in ("Width", "Height"))
+            _check_size(width, height, page.number)
             mask = pymupdf.Pixmap(document, mask_xref)
             picture.putalpha(
                 Image.frombytes("L", (mask.width, mask.height), mask.samples[:: mask.n]).resize(picture.size)
@@ -64,6 +63,11 @@ def decode_embedded(page: Page, image: EmbeddedImage) -> Image.Image:
     except (RuntimeError, ValueError, pymupdf.mupdf.FzErrorBase) as error:
         raise DocumentError(f"an image on page {page.number} cannot be decoded: {error}") from error
     return picture
+
+
+def _number(document: Any, xref: int, key: str) -> int:
+    kind, value = document.xref_get_key(xref, key)
+    return int(float(document.xref_object(int(value.split()[0])) if kind == "xref" else value))
 
 
 def _check_size(width: int, height: int, page_num: int) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pymupdf
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from harness.core.errors import DocumentError
 from harness.pdf.pixels import MAX_PIXELS
@@ -92,7 +92,7 @@ def _open_image(path: Path) -> Any:
                 _add_page(native, ImageOps.exif_transpose(frame))
     except Image.DecompressionBombError as error:
         raise too_large from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise DocumentError(f"{path.name} is not a PDF or a page image") from error
     except (OSError, SyntaxError, ValueError) as error:
         raise DocumentError(f"{path.name} is a damaged image: {error}") from error

@@ -27,7 +27,8 @@ _MAX_HEADING_GAP = 4.0
 _MAX_PROSE_SHARE = 0.3
 _MIN_BARS = 3
 _MAX_CELL_WORDS = 4
-"""In the median cell of a table that has only its alignment to show."""
+_MAX_WORDY_SHARE = 0.15
+"""The share of longer cells in a table of words that has only its alignment to show."""
 
 
 def is_table(body: Body, *, strict: bool) -> bool:
@@ -48,12 +49,13 @@ def is_table(body: Body, *, strict: bool) -> bool:
         return False
     if body.rules > 2:
         return rows > 2 and (numeric or columns > 2 or not strict)
-    filled = sum(map(len, body.split_rows)) / (rows * columns)
+    filled = median(map(len, body.split_rows)) / columns
     if filled < _MIN_FILL or 2 * rows <= len(body.rows):
         return False
     if body.rules == 2:
         return rows > 3 and (numeric or not strict)
-    terse = median(len(line.words) for line in body.lines) <= _MAX_CELL_WORDS
+    wordy = sum(len(line.words) > _MAX_CELL_WORDS for line in body.lines) / len(body.lines)
+    terse = wordy <= (0.5 if numeric else _MAX_WORDY_SHARE)
     if not terse or _is_mathematics(body) or (columns < 4 and _is_contents(body)):
         return False
     if strict:

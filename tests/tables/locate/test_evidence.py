@@ -94,3 +94,12 @@ def test_a_list_of_supplementary_files(locate):
     for row, text in enumerate(("Table S1. Ponds by site.", "(DOCX)", "Data S1. Counts.", "(CSV)")):
         paper.text(50, 220 + 18 * row, text)
     assert locate(paper) == []
+
+
+def test_abbreviations_in_one_column_and_references_in_the_other(locate):
+    paper = Paper()
+    paper.columns(60, 400)
+    paper.table(LEFT, 420, [["DW", "dry weight"]] * 6, "none")
+    for row in range(6):
+        paper.text(310, 422.5 + 13 * row, "Newts in the ponds of the north")
+    assert locate(paper) == []
