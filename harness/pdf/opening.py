@@ -54,7 +54,9 @@ def _open_pdf(path: Path, tail: bytes) -> Any:
         f"{path.name} is truncated: the file stops before the PDF's end; download it again"
     )
     try:
-        native = pymupdf.open(path, filetype="pdf")
+        # MuPDF takes names in UTF-8 alone, which a file from an old archive need not have.
+        source = {"filename": path} if str(path).isascii() else {"stream": path.read_bytes()}
+        native = pymupdf.open(filetype="pdf", **source)
         pages = 0 if native.needs_pass else len(native)
     except Exception as error:
         raise truncated if unfinished else DocumentError(f"{path.name} is damaged: {error}") from error

@@ -153,3 +153,11 @@ def test_limits_refuse_under_a_cap_on_memory_and_time(tmp_path):
     one_thread = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, env=one_thread)
     assert ["limit" in line for line in done.stdout.splitlines()] == [True] * 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems hold only Unicode names")
+def test_a_name_that_is_not_utf_8(tmp_path):
+    path = tmp_path / os.fsdecode(b"caf\xe9.pdf")
+    path.write_bytes(WHOLE)
+    with Pdf(path) as pdf:
+        assert len(pdf) == 3
