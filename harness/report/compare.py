@@ -120,7 +120,7 @@ def _rank(comparison: Comparison, rows: list[Row], metric: Metric, baseline: Pat
     opening = f"The best run is {best.label}, at {score} for {dollars(best.cost)}"
     if tests.too_few:
         comparison.notes.append(
-            f"There are too few documents to test differences: {tests.documents}, where {tests.needed} are needed."
+            f"Too few documents to test differences: {tests.documents}, where {tests.needed} are needed."
         )
     else:
         comparison.cheapest = cheapest

@@ -37,7 +37,7 @@ class Difference:
 
 
 class PairedTests:
-    """Every pair counts toward the correction, since the best run is picked only after the scores are seen."""
+    """Every pair counts toward the correction, since the best run is picked after the scores are seen."""
 
     def __init__(self, reports: Mapping[str, Report]) -> None:
         first = next(iter(reports.values()))
