@@ -11,7 +11,6 @@ _MAX_LINES = 12
 _MAX_NAME_WORDS = 8  # on one line of a column's name
 _MIN_FULL_COVER = 0.93  # of the table's width, under a rule that closes the header
 _MIN_DATA_SHARE = 0.5  # of a line's phrases after the first, that are figures
-_MIN_GRID_RULES = 3
 _MAX_WRAPS = 4
 
 # In ems.
@@ -26,17 +25,6 @@ def header_depth(lines: Sequence[Line], ruling: Ruling) -> int:
     stub_edge = _stub_edge(lines)
     depths = range(1, min(len(lines), _MAX_LINES + 1))
     closed = [depth for depth in depths if _is_closed(lines[depth - 1], lines[depth], ruling, extent)]
-    if not closed:
-        # In a grid whose first column spans all the rows, no rule runs from side to side.
-        past_stub = extent._replace(
-            x0=min((p.box.x0 for line in lines for p in line if p.box.x0 > stub_edge), default=0)
-        )
-        closed = [
-            depth
-            for depth in range(1, len(lines))
-            if _is_closed(lines[depth - 1], lines[depth], ruling, past_stub)
-        ]
-        closed = [depth for depth in closed if depth in depths] if len(closed) >= _MIN_GRID_RULES else []
     data = [depth for depth in depths if _is_data(lines[depth], stub_edge)]
     if not closed or sum(depth < closed[0] for depth in data) > 1:
         return _unruled_depth(lines, data[0] if data else 1, stub_edge)
@@ -46,14 +34,9 @@ def header_depth(lines: Sequence[Line], ruling: Ruling) -> int:
     )
     # The lowest tier of names may have no rule under it.
     below = lines[depth]
-    if (
-        below[0].box.x0 > stub_edge
-        and len(below) > _breadth(lines[:depth])
-        and not any(p.is_value for p in below)
-    ):
-        return max(
-            depth + 1, _unruled_depth(lines, next((at for at in data if at > depth), 0), stub_edge, depth)
-        )
+    names = not any(phrase.is_value or len(phrase.words) > _MAX_NAME_WORDS for phrase in below)
+    if names and below[0].box.x0 > stub_edge and len(below) > _breadth(lines[:depth]) + 1:
+        return _unruled_depth(lines, next((at for at in data if at > depth), 0), stub_edge, depth + 1)
     return depth
 
 
