@@ -45,8 +45,10 @@ def test_a_served_model_answers_every_call(four_tables, run_harness, monkeypatch
         "openai": ["model=openai_compatible", f"model.base_url={url}/v1", "model.structured_output=true"],
     }[route]
     small = ["model.id=smolvlm", "model.max_tokens=300", "model.max_tokens_limit=300", "model.concurrency=1"]
+    # The model sees 512 pixels at a time, and each further tile is slow on a CPU.
+    coarse = ["prompt=compact", "render.dpi=110", "qa.dpi=110", "model.timeout_seconds=1800"]
     for corpus, subjects in zip(four_tables, (3, 1), strict=True):
-        run = run_harness(*corpus, *model, *small, "prompt=compact", status=(0, 3))
+        run = run_harness(*corpus, *model, *small, *coarse, status=(0, 3))
         report = read(run)
         calls = [call for document in report["documents"] for call in document["calls"]]
         assert len({call["subject"] for call in calls}) == subjects
