@@ -52,7 +52,8 @@ def _list_item(text: str) -> str:
 def _block(block: Block, page: int, vocabulary: Vocabulary) -> str:
     text = vocabulary.unwrap(block.text)
     if block.image:
-        return f"![{'Figure on page' if block.type == 'figure' else 'Page'} {page}]({block.image})"
+        name = f"Figure on page {page}" if block.type == "figure" else f"Page {page}"
+        return f"![{escape_markdown(f'{name}: {text}' if text else name)}]({block.image})"
     match block.type:
         case "title" | "heading":
             return "#" * (block.level or 1) + " " + re.sub(r"^(\d)\\\.", r"\1.", _inline(text))

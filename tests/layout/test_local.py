@@ -1,4 +1,5 @@
 import math
+import re
 
 import pymupdf
 
@@ -24,7 +25,7 @@ def test_a_sample_paper_with_no_key(run_harness):
     ]
     assert [text for text in expected if text not in markdown] == []
     assert "Synthetic Field Studies" not in markdown
-    picture = markdown.partition("![Figure on page 1](")[2].partition(")")[0]
+    picture = re.search(r"!\[Figure on page 1: .*Days since irrigation.*\]\((.*)\)", markdown)[1]
     assert (folder / "layout" / "mulch-trial" / picture).read_bytes().startswith(b"\x89PNG")
 
 

@@ -20,7 +20,7 @@ from harness.layout.order import reading_order
 from harness.layout.pictures import capped_dpi
 from harness.layout.review import review_blocks
 from harness.layout.settings import LayoutSettings
-from harness.layout.visible import visible_text
+from harness.layout.visible import Mark, visible_text
 from harness.layout.wording import Vocabulary
 from harness.metrics.grits import padded
 from harness.pdf.document import Pdf
@@ -85,6 +85,13 @@ def _drafts(pdf: Pdf, document: Document, context: Context) -> Iterator[Draft]:
         context.pulse()
 
 
+def _with_labels(block: Block, marks: Sequence[Mark]) -> Block:
+    """The text that the PDF holds inside a figure is the figure's."""
+    if block.type != "figure":
+        return block
+    return replace(block, text=" ".join(m.text for m in marks if m.text and block.bbox.holds_centre(m.box)))
+
+
 def read_locally(
     pdf: Pdf, document: Document, settings: LayoutSettings, context: Context
 ) -> list[LayoutPage]:
@@ -105,7 +112,9 @@ def read_locally(
             )
             for draft in by_page[page.number]
         )
-        review = review_blocks(blocks, visible_text(page), settings)
+        marks = visible_text(page)
+        blocks = tuple(_with_labels(block, marks) for block in blocks)
+        review = review_blocks(blocks, marks, settings)
         scale = capped_dpi(page.box, settings.dpi) / POINTS_PER_INCH
         pages.append(
             LayoutPage(
