@@ -48,8 +48,10 @@ def proofread(drafts: Sequence[Draft], page: Page) -> list[Draft]:
     if not misnaming_fonts:
         return list(drafts)
     unchanged = set(page.words)
-    mended = [word for word in words if word not in unchanged]
-    still_there = set(words)
+    # In running text, spaced or small capitals are more often taken for symbols than symbols for letters.
+    spelled = {word for word in unchanged - set(words) if word.text.isalpha() and not word.garbled}
+    mended = [w for w in words if w not in unchanged and not any(s.box.holds_centre(w.box) for s in spelled)]
+    still_there = set(words) | spelled
 
     def reread(line: Line) -> Line:
         new = [word for word in mended if line.box.holds_centre(word.box)]

@@ -12,10 +12,12 @@ from harness.pdf.lines import same_size
 
 _NUMBERING = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)[.)]?\s")
 _DEEPEST = 6
-_MIN_TITLE_SIZE = 1.15
+_MIN_TITLE_SIZE = 1.1
 """Times the size of the running text."""
 _MIN_TITLE_WORDS = 3
 _MAX_TITLE_ROWS = 4
+_DISPLAY_SIZE = 1.4
+"""Type so large is a title however many rows it takes."""
 _MAX_NAME_WORDS = 4
 _MIN_SECTIONS = 2
 """A style that is used less often does not push the others down a level."""
@@ -42,7 +44,8 @@ def _numbered_level(draft: Draft) -> int | None:
 
 def _opens_document(draft: Draft) -> bool:
     is_high = draft.box.y1 < draft.sheet.page.box.height / 2
-    return is_high and not draft.text[0].islower() and draft.text.count("\n") < _MAX_TITLE_ROWS
+    is_prose = draft.text.count("\n") >= _MAX_TITLE_ROWS and draft.size < _DISPLAY_SIZE * draft.sheet.em
+    return is_high and not is_prose and not draft.text[0].islower()
 
 
 def _title(drafts: Sequence[Draft]) -> Draft | None:
@@ -66,7 +69,12 @@ def _with_title(drafts: Sequence[Draft]) -> list[Draft]:
 
     def goes_on(index: int, neighbour: int) -> bool:
         draft = drafts[index] if 0 <= index < len(drafts) else None
-        if draft is None or draft.sheet is not title.sheet or not draft.lines:
+        if (
+            draft is None
+            or draft.sheet is not title.sheet
+            or not draft.lines
+            or _style(draft).bold != _style(title).bold
+        ):
             return False
         return (
             same_size(draft.size, title.size) and draft.box.overlap_y(drafts[neighbour].box) > -2 * title.size
