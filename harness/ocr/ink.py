@@ -23,6 +23,7 @@ _FLAT_EMS, _FLAT_LEVELS = 0.25, 12  # a patch of this side whose greys differ by
 _PALEST_PANEL = 215  # white text is not printed on a paler grey
 _MIN_PANEL_SQUARE_EMS = 2
 _DARKEST_GROUND = 64
+_MAX_GRAIN = 40  # in ink
 
 
 def square(side: float) -> Pixels:
@@ -48,7 +49,10 @@ def text_size(grey: Pixels, dpi: float) -> float:
 
 def pixels_to_ink(grey: Pixels, em: float) -> Pixels:
     """Shading and uneven paper vanish, and light text on a dark panel becomes ink like any other."""
-    return _ink_on_ground(_invert_dark_panels(grey, em), em)
+    ink = _ink_on_ground(_invert_dark_panels(grey, em), em)
+    # Most pixels are paper, so what they show is its grain.
+    grain = min(int(np.median(ink[::4, ::4])), _MAX_GRAIN)
+    return np.maximum(ink, grain) - np.uint8(grain)
 
 
 def _ink_on_ground(grey: Pixels, em: float) -> Pixels:

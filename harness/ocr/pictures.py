@@ -12,8 +12,8 @@ from harness.ocr.recogniser import FRAME_WIDTH, LINE_HEIGHT
 from harness.pdf.pixels import Pixels
 
 _EM_HEIGHT = 40  # in the picture's pixels
-_EM_WIDTH = 32
-"""Time goes with width, so text is condensed as far as it reads as well."""
+CONDENSED, WIDE = 32, 44
+"""The width of an em. Time goes with width, and sharp text reads as well condensed."""
 _MARGIN_EMS = 0.2
 _MAX_SHORT_EMS = 0.56  # ink no taller has no capital or ascender to tell its size by
 
@@ -26,10 +26,10 @@ class Picture:
     """Column `x` of the picture lies `left + x * step` pixels from the left of the phrase."""
 
 
-def phrase_to_picture(phrase: Phrase, ink: Pixels, em: float) -> Picture:
+def phrase_to_picture(phrase: Phrase, ink: Pixels, em: float, em_width: int) -> Picture:
     height, width = phrase.mask.shape
     size = em if height <= _MAX_SHORT_EMS * em else min(max(em, height), height / CAP_HEIGHT)
-    step = size / _EM_WIDTH
+    step = size / em_width
     columns = FRAME_WIDTH * max(3, round((width + 2 * _MARGIN_EMS * size) / step / FRAME_WIDTH))
     span_x, span_y = columns * step, size * LINE_HEIGHT / _EM_HEIGHT
     pad = int(max(span_x - width, span_y - height) / 2) + 2

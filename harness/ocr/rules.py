@@ -12,6 +12,8 @@ _MIN_ACROSS_EMS, _MIN_DOWN_EMS = 1.7, 1.7  # no dash is as long, and no letter a
 _MIN_CELL_SIDE_EMS = 1.1  # a shorter upright counts if it joins two rules
 _FAINTEST_SHADE = 8  # in levels of grey
 _MIN_SHADE_EMS = 10
+_THIN_EMS = 0.28  # no word is as thin
+_MIN_EVENNESS = 0.7
 _MAX_THICKNESS_EMS = 0.45
 _MAX_FLANK_SHARE = 0.3
 """Ink beside a rule over ink on it. Serifs that blur into a line have their letters beside them."""
@@ -60,12 +62,20 @@ def _level_lines(ink: Pixels, length: float, em: float) -> list[Box]:
     for x, y, width, height, _ in cv2.connectedComponentsWithStats(unbroken)[2][1:].tolist():
         if height > _MAX_THICKNESS_EMS * em + 2:
             continue
+        if height > _THIN_EMS * em and not _is_even(ink[y : y + height, x : x + width]):
+            continue
         top = max(0, y - 2)
         rows = ink[top : y + height + 2, x : x + width].mean(axis=1)
         flanks = [*rows[: y - top][:1], *rows[y + height - top :][1:]]
         if max(flanks, default=0) <= _MAX_FLANK_SHARE * rows.max():
             lines.append(Box(x, y, x + width, y + height))
     return lines
+
+
+def _is_even(band: Pixels) -> bool:
+    """Whether the ink is alike all along, as that of a word whose letters blur together is not."""
+    low, high = np.percentile(band[band.mean(axis=1).argmax()], (10, 90))
+    return bool(low >= _MIN_EVENNESS * high)
 
 
 def _joins_rules(box: Box, ruled: np.ndarray) -> bool:

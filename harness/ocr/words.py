@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from statistics import median
+from statistics import fmean, median
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from harness.core.task import Store
 from harness.core.text import Word
 from harness.ocr.ink import CAP_HEIGHT
 from harness.ocr.phrases import Phrase, runs
-from harness.ocr.pictures import phrase_to_picture
+from harness.ocr.pictures import CONDENSED, WIDE, phrase_to_picture
 from harness.ocr.recogniser import Character, recognise
 from harness.ocr.spelling import Glyph, is_chinese, spell
 from harness.pdf.pixels import Pixels
@@ -31,7 +31,7 @@ _LEVEL = 0.08  # between the feet of letters on one baseline
 _MAX_JITTER = 0.2
 _MAX_SIGN_SHIFT = 0.48
 
-_SURE = 0.9  # a confidence
+_SURE, _UNSURE = 0.9, 0.7  # confidences; a phrase with an unsure letter is read again, wider
 _SIZE_TOLERANCE = 0.17
 
 _DESCENDING = frozenset("gjpqyJQfβγζημξρφχψµ")
@@ -44,23 +44,39 @@ def read_phrases(
     """The words, and the strokes that are too long for dashes. A lone stroke needs no network to read it."""
     strokes = [phrase for phrase in phrases if phrase.box.height <= _MAX_DASH_HEIGHT * em]
     lettered = [phrase for phrase in phrases if phrase.box.height > _MAX_DASH_HEIGHT * em]
-    pictures = [phrase_to_picture(phrase, ink, em) for phrase in lettered]
-    readings = recognise([picture.pixels for picture in pictures], store, subject)
+    readings = _read(lettered, ink, em, CONDENSED, store, subject)
+    unsure = [
+        phrase
+        for phrase, reading in readings.items()
+        if any(c.confidence < _UNSURE and c.text.strip() for c in reading)
+    ]
+    for phrase, again in _read(unsure, ink, em, WIDE, store, subject).items():
+        readings[phrase] = max(readings[phrase], again, key=_mean_confidence)
     words = []
-    for phrase, picture, reading in zip(lettered, pictures, readings, strict=True):
-        is_drawing = phrase.box.height > _MAX_TEXT_HEIGHT * em and not any(
-            c.confidence > _SURE for c in reading[1:]
-        )
-        if not is_drawing:
-            words += _characters_to_words(
-                [c._replace(x=picture.left + c.x * picture.step) for c in reading], phrase, em
-            )
+    for phrase, reading in readings.items():
+        if phrase.box.height <= _MAX_TEXT_HEIGHT * em or any(c.confidence > _SURE for c in reading[1:]):
+            words += _characters_to_words(reading, phrase, em)
     for stroke in strokes:
         if stroke.box.width <= _MAX_DASH_WIDTH * em:
             words += _characters_to_words([Character("-", 0, 1)], stroke, em)
     return level_lines(words, em), [
         stroke.box for stroke in strokes if stroke.box.width > _MAX_DASH_WIDTH * em
     ]
+
+
+def _read(
+    phrases: Sequence[Phrase], ink: Pixels, em: float, em_width: int, store: Store, subject: str
+) -> dict[Phrase, list[Character]]:
+    pictures = [phrase_to_picture(phrase, ink, em, em_width) for phrase in phrases]
+    readings = recognise([picture.pixels for picture in pictures], store, subject)
+    return {
+        phrase: [c._replace(x=picture.left + c.x * picture.step) for c in reading]
+        for phrase, picture, reading in zip(phrases, pictures, readings, strict=True)
+    }
+
+
+def _mean_confidence(reading: Sequence[Character]) -> float:
+    return fmean([c.confidence for c in reading if c.text.strip()] or [0])
 
 
 def _characters_to_words(characters: Sequence[Character], phrase: Phrase, em: float) -> list[Word]:

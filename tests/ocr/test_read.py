@@ -1,7 +1,7 @@
 import numpy as np
 import pymupdf
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from harness.core.geometry import Box
 from harness.core.task import NoStore
@@ -37,6 +37,13 @@ def test_a_noisy_scan_that_is_askew():
     turned = Image.fromarray(pixels(table(), 200)).rotate(1.8, Image.Resampling.BICUBIC, fillcolor=255)
     noisy = 30 + 0.8 * np.asarray(turned) + np.random.default_rng(0).normal(0, 6, turned.size[::-1])
     assert cells(noisy.clip(0, 255).astype(np.uint8), 200) == ROWS
+
+
+def test_letters_that_blur_together_are_no_rule():
+    paper = Paper()
+    paper.text(60, 110, "minimum manure", bold=True)
+    blurred = Image.fromarray(pixels(paper, 100)).filter(ImageFilter.GaussianBlur(0.7))
+    assert read_image(np.asarray(blurred), 100, NoStore(), "t").rules == []
 
 
 def test_white_on_dark():
