@@ -31,6 +31,7 @@ _LAST_BORROWED_CODE = 0x2FF
 """A symbol font without a true map takes the names of Latin characters, which end here."""
 _SAMPLES = 3  # of each glyph, since a neighbour may lean into one
 _MIN_WIDTH_EMS = 0.2
+_MIN_ALPHABET, _MIN_MISNAMED_SHARE = 6, 0.3  # a font of so many glyphs is honest if fewer look wrong
 _MAX_NAMELESS_SYMBOLS = 12  # a font with more nameless glyphs on one page is setting text
 
 # Of `shapes.unlikeness`.
@@ -71,10 +72,15 @@ def misread_glyphs(doubtful: Sequence[Sighting], box: Box, render: Render) -> di
         keys = [key for key in sightings if key.font == font]
         is_text = sum(map(_is_nameless, keys)) > _MAX_NAMELESS_SYMBOLS
         matches = {key: _match(sightings[key][:_SAMPLES], render, symbols=not is_text) for key in keys}
-        caught = any(
-            match and not _is_nameless(key) and _overrules(key, match) for key, match in matches.items()
-        )
-        shown |= {key: _verdict(key, matches[key], font_lies=caught) for key in inside.intersection(keys)}
+        overruled = [
+            _overrules(key, match) for key, match in matches.items() if match and not _is_nameless(key)
+        ]
+        # Spaced-out small capitals spell no word either, and one or two of them look like Greek.
+        if len(overruled) >= _MIN_ALPHABET and sum(overruled) < _MIN_MISNAMED_SHARE * len(overruled):
+            keys = [key for key in keys if _is_nameless(key)]
+        shown |= {
+            key: _verdict(key, matches[key], font_lies=any(overruled)) for key in inside.intersection(keys)
+        }
     return {key: text for key, text in shown.items() if text != key.claimed or _is_nameless(key)}
 
 

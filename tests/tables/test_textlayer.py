@@ -64,6 +64,14 @@ def test_a_lone_italic_letter_on_a_dark_ground_is_believed(tmp_path):
     assert (reading.headers[1], reading.notes) == ("N", ())
 
 
+def test_one_odd_letter_among_spaced_out_letters_is_believed(tmp_path):
+    paper = Paper()
+    paper.table(LEFT, 100, [["", *ROWS[0][1:]], *ROWS[1:]])
+    paper.page.insert_text((52, 108.9), "s i t e n a m e ×", fontsize=8, fontname="tiro")
+    misname(paper, "tiro", {letter: letter for letter in "sitenam "} | {"×": "y"})
+    assert read(paper, tmp_path).notes == ()
+
+
 def test_column_names_that_run_upward(tmp_path):
     paper = Paper()
     paper.table(LEFT, 110, [["Site", "", "", ""], *ROWS[1:]], ruling="none")
