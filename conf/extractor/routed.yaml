@@ -1,3 +1,3 @@
 # The text layer first; `model` reads the tables whose doubt reaches the threshold.
 name: routed
-threshold: 0.5
+threshold: 0.2
