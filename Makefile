@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/python -m harness +experiment=strips_250
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto -rs
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
