@@ -85,7 +85,8 @@ def build_task(settings: Settings, corpus: Corpus, folders: Sequence[Path]) -> T
 
         return FiguresTask(to_settings(FigureSettings, settings.figures, "figures."))
     if settings.task == "layout":
-        from harness.layout.task import LayoutSettings, LayoutTask
+        from harness.layout.settings import LayoutSettings
+        from harness.layout.task import LayoutTask
 
         return LayoutTask(
             settings.model, settings.prompt, to_settings(LayoutSettings, settings.layout, "layout.")

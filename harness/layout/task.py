@@ -26,8 +26,6 @@ from harness.layout.settings import LayoutSettings
 from harness.metrics.normalise import NORMALISER_VERSION
 from harness.pdf.document import Pdf
 
-__all__ = ["LayoutSettings", "LayoutTask"]
-
 
 @dataclass(frozen=True)
 class ReadDocument:
