@@ -53,7 +53,7 @@ def verify_verdict(table: Table, verdict: Mapping[str, Any]) -> Result:
                 errors[place] = {"row": place[0], "col": place[1], "visual": seen, "extracted": written}
     rows, cols = (verdict.get(key) for key in ("visual_rows", "visual_cols"))
     shape = rows if type(rows) is int else None, cols if type(cols) is int else None
-    result = _result(table, shape, [_text(line) for line in structural], list(errors.values()))
+    result = _result(table, shape, list(dict.fromkeys(map(_text, structural))), list(errors.values()))
     if matches and not result["matches"]:
         odd.append("it says that the table matches, but lists errors")
     if result["matches"] and (len(claimed) > no_difference or not (matches or claimed)):
@@ -65,7 +65,7 @@ def verify_verdict(table: Table, verdict: Mapping[str, Any]) -> Result:
         and shape != (result["extraction_rows"], result["extraction_cols"])
     ):
         odd.append(f"it finds no error, but counts {shape[0]} rows and {shape[1]} columns")
-    return result | ({"inconsistencies": odd} if odd else {})
+    return result | ({"inconsistencies": list(dict.fromkeys(odd))} if odd else {})
 
 
 def _locate(table: Table, claim: object) -> tuple[tuple[int, int] | None, str]:

@@ -76,6 +76,12 @@ def test_a_verdict_is_checked_against_itself(said, matches, places):
     assert result["inconsistencies"]
 
 
+def test_a_judge_that_repeats_itself_finds_one_error():
+    assert verify_verdict(TABLE, verdict(structural=["A row is missing"] * 6))["structural_errors"] == [
+        "A row is missing"
+    ]
+
+
 def test_a_mismatch_with_no_findings_is_no_verdict():
     assert verify_verdict(TABLE, verdict())["matches"] is None
 
