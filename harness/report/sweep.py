@@ -179,8 +179,8 @@ def difference_table(comparison: Comparison) -> Section:
     ]
     line = (
         f"{comparison.metric.label}, paired by {noun}, resampled by document, "
-        "and corrected for the number of pairs. The verdict is the exact test's; on few documents an interval "
-        "can hold zero although the test finds a difference."
+        "and corrected for the number of pairs. The verdict is the exact test's; on few documents an "
+        "interval can hold zero although the test finds a difference."
     )
     headers = (
         "Run",
