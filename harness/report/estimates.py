@@ -90,9 +90,10 @@ REQUEST_HEADERS = ("Calls", "Cache hits", "Tokens in", "Tokens out", "Cost to pa
 
 def forecast_sections(forecasts: Mapping[str, Forecast]) -> list[Section]:
     """By the name of each run."""
+    shared = set.intersection(*(set(each.overrides) for each in forecasts.values()))
     rows = [
         (
-            name or "this",
+            " ".join([name or "this", *(override for override in each.overrides if override not in shared)]),
             *map(amount, (each.items, each.images, each.delivered_dpi)),
             *request_counts(each.requests),
             _money(each.requests, max(each.documents, 1)),

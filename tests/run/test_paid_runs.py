@@ -152,7 +152,8 @@ def test_a_dry_run_needs_no_key_and_brackets_the_real_cost(
     assert (
         read(sweep / "0", "estimate.json")["high_usd"] == 0 < read(sweep / "1", "estimate.json")["high_usd"]
     )
-    assert "whole sweep" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "1 prompt=compact" in printed and "whole sweep" in printed
 
 
 def longest_reply(body):
