@@ -23,7 +23,7 @@ def opening(report: Report, seconds: float | None) -> list[str]:
     if report.has_truth:
         ends = report.intervals.get(headline.name)
         within = f"95% interval {span(ends)}" if ends else f"no interval under {MIN_DOCUMENTS} documents"
-        lines.append(f"{headline.label} {figure(headline, summary[headline.name])} ({within}) on {corpus}.")
+        lines.append(f"{headline.label}: {figure(headline, summary[headline.name])} ({within}) on {corpus}.")
     else:
         lines.append(
             f"{counted(len(report.first_items), report.task.noun)} from {corpus}, with no truth to score."
