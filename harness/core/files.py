@@ -1,5 +1,6 @@
 """Writing files safely, and finding those that ship with the package."""
 
+import os
 import re
 import uuid
 from pathlib import Path
@@ -36,3 +37,11 @@ def write_atomically(path: Path, content: str | bytes) -> Path:
     finally:
         partial.unlink(missing_ok=True)
     return path
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """How a file in `folder` names `path`: with forward slashes, and absolute on another Windows drive."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:
+        return path.resolve().as_posix()

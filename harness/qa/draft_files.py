@@ -1,6 +1,5 @@
 """Drafts as a corpus on disk: a truth file a document, a picture a table, and a manifest."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from harness.core.errors import DocumentError, InputError
-from harness.core.files import safe_name, write_atomically
+from harness.core.files import relative_path, safe_name, write_atomically
 from harness.core.records import SCHEMA_VERSION, read_versioned
 from harness.core.truth import TrueTable, Truth
 from harness.corpus.cells import cells_of, with_ids
@@ -60,7 +59,10 @@ def write_drafts(runs: Mapping[str, Path], failed: Mapping[str, set[str]], out: 
     for key, by_run in versions.items():
         drafts = draft_tables(list(by_run.values()), list(by_run))
         drafted += _write_document(pdfs[key], drafts, out, files[key])
-    documents = [{"id": key, "pdf": _relative(pdfs[key], out), "truth": file} for key, file in files.items()]
+    documents = [
+        {"id": key, "pdf": relative_path(pdfs[key].resolve(), out.resolve()), "truth": file}
+        for key, file in files.items()
+    ]
     manifest = {"schema_version": SCHEMA_VERSION, "documents": documents}
     write_atomically(out / "manifest.yaml", yaml.safe_dump(manifest, sort_keys=False, allow_unicode=True))
     return drafted
@@ -95,11 +97,3 @@ def _write_document(path: Path, drafts: Sequence[Draft], out: Path, file: str) -
             }
     write_truth(Truth(tables=tables), out / file, review)
     return drafted
-
-
-def _relative(path: Path, folder: Path) -> str:
-    try:
-        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
-    except ValueError:
-        # On another Windows drive.
-        return path.resolve().as_posix()

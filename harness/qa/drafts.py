@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from harness.core.table import Table
 from harness.metrics import grits_content
 from harness.metrics.diff import diff_grids
+from harness.metrics.grits import padded
 from harness.metrics.normalise import normalise
 from harness.qa.results import Result
 
@@ -75,7 +76,7 @@ def _kinship(a: Table, b: Table) -> float:
 def _draft(versions: Sequence[Version], names: Sequence[str]) -> Draft:
     """The shape of the reading most like the others, and in each cell the text that most runs have."""
     base = max(versions, key=lambda version: sum(_likeness(version.table, other.table) for other in versions))
-    grid = _padded(base.table)
+    grid = padded(base.table.grid)
     doubts = [
         Doubt(None, None, f"{name} has no such table")
         for name in names
@@ -83,7 +84,7 @@ def _draft(versions: Sequence[Version], names: Sequence[str]) -> Draft:
     ]
     others: dict[tuple[int, int], dict[str, str]] = {}
     for version in versions:
-        theirs = _padded(version.table)
+        theirs = padded(version.table.grid)
         diff = diff_grids(theirs, grid)
         for their_row, their_col, row, col in diff.cells:
             others.setdefault((row, col), {})[version.run] = theirs[their_row][their_col]
@@ -115,8 +116,3 @@ def _qa_doubts(version: Version, *, same_shape: bool) -> list[Doubt]:
         row, col = (error["row"] + header, error["col"]) if same_shape else (None, None)
         doubts.append(Doubt(row, col, f"QA sees {error['visual']!r} for {error['extracted']!r}"))
     return doubts
-
-
-def _padded(table: Table) -> list[list[str]]:
-    width = max(map(len, table.grid))
-    return [row + [""] * (width - len(row)) for row in table.grid]

@@ -6,13 +6,12 @@ from dataclasses import replace
 from statistics import fmean
 
 from harness.core.errors import InputError
-from harness.core.markup import counted
+from harness.core.markup import counted, first_of
 from harness.core.results import Item, Metric, Ratio
 from harness.metrics import grits_content
 from harness.metrics.normalise import normalise
 from harness.report.report import Report, item_score
 from harness.report.runs import Run, flat_settings, override_key
-from harness.report.sections import first_of
 
 EVIDENCE = Metric("evidence", "QA and agreement", main=True, needs_truth=False)
 _AGREEMENT = Metric("agreement", "Agreement between runs", main=True, needs_truth=False)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from harness.core.errors import InputError
-from harness.core.markup import counted
+from harness.core.markup import counted, first_of
 from harness.core.results import Fault, Item, Metric
 from harness.metrics.diff import diff_grids
 from harness.metrics.statistics import ALPHA, documents_needed, holm, paired_p
 from harness.report.comparable import check_same_measure
 from harness.report.report import Report, item_score
 from harness.report.run_sections import partial_notice
-from harness.report.sections import dollars, figure, first_of, share
+from harness.report.sections import dollars, figure, share
 
 _ROUNDING = 2e-6
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from harness.core.markup import counted
+from harness.core.markup import counted, first_of
 from harness.core.results import Fault, Item
 from harness.metrics.statistics import MIN_DOCUMENTS
 from harness.report.report import Report, item_score
-from harness.report.sections import NONE, Section, amount, dollars, figure, first_of, share, shorten, span
+from harness.report.sections import NONE, Section, amount, dollars, figure, share, shorten, span
 
 _WORST_ITEMS, _FAULTS_SHOWN, _FAILURES_SHOWN, _NOTES_SHOWN = 10, 8, 50, 15
 _CELL_LENGTH = 80

@@ -1,12 +1,12 @@
 """A comparison as `sweep.json`, `sweep.md` and `sweep.html`."""
 
 import json
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from harness.core.files import write_atomically
+from harness.core.files import relative_path, write_atomically
+from harness.core.markup import first_of
 from harness.core.records import SCHEMA_VERSION
 from harness.report.compare import Comparison, Row
 from harness.report.html import item_rows, render_page
@@ -18,7 +18,6 @@ from harness.report.sections import (
     amount,
     dollars,
     figure,
-    first_of,
     span,
     to_markdown,
 )
@@ -82,15 +81,10 @@ def _cost_each(row: Row) -> float | None:
 
 
 def _run_json(row: Row, folder: Path) -> dict[str, Any]:
-    try:
-        path = Path(os.path.relpath(row.run.folder, folder)).as_posix()
-    except ValueError:
-        # On another Windows drive.
-        path = row.run.folder.resolve().as_posix()
     each = _cost_each(row)
     return {
         "name": row.name,
-        "path": path,
+        "path": relative_path(row.run.folder, folder),
         "status": row.status,
         "error": row.run.error,
         "overrides": row.run.overrides,

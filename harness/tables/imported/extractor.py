@@ -7,23 +7,16 @@ from pathlib import Path
 
 from harness.core.document import Document
 from harness.core.errors import DocumentError, InputError
+from harness.core.markup import first_of
 from harness.core.table import Table
 from harness.corpus.paths import find_path
 from harness.tables.imported.placing import place_tables
 from harness.tables.imported.sources import Database, Files, Source, open_source
 
-_MAX_NAMED = 5
-
 
 @lru_cache(maxsize=1)
 def _cached_source(path: Path, pdf_dir: str | None, _changed: object) -> Source:
     return open_source(path, pdf_dir)
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MAX_NAMED]) + (
-        f" and {len(names) - _MAX_NAMED} more" if names[_MAX_NAMED:] else ""
-    )
 
 
 @dataclass(frozen=True)
@@ -49,7 +42,7 @@ class ImportedExtractor:
             keys = source.keys_of(document)
             if isinstance(source, Database) and len(keys) > 1:
                 raise InputError(
-                    f"{self.path}: {_some(keys)} could each be {document.id}; use the key as its id"
+                    f"{self.path}: {first_of(keys)} could each be {document.id}; use the key as its id"
                 )
             for key in keys:
                 if owners.setdefault(key, document.id) != document.id:
@@ -59,20 +52,21 @@ class ImportedExtractor:
         unused = [key for key in source.keys_in_all() if key not in owners]
         served = set(owners.values())
         without = [document.id for document in documents if document.id not in served]
-        notes = [f"No tables are imported for {_some(without)}."] if without else []
+        notes = [f"No tables are imported for {first_of(without)}."] if without else []
         if isinstance(source, Files) and (beside := source.beside_pdfs(documents)):
             notes.append(
-                f"Warning: a file named like its PDF and beside it is also read as truth, so {_some(beside)} "
-                "may be scored against itself. Keep imported tables in a folder of their own."
+                f"Warning: a file named like its PDF and beside it is also read as truth, so "
+                f"{first_of(beside)} may be scored against itself. "
+                "Keep imported tables in a folder of their own."
             )
         if empty:
-            notes.append(f"There is no table in {_some(empty)}.")
+            notes.append(f"There is no table in {first_of(empty)}.")
         if unused:
-            notes.append(f"These imported tables belong to no document of this run: {_some(unused)}.")
+            notes.append(f"These imported tables belong to no document of this run: {first_of(unused)}.")
         if unused and without and not owners:
             raise InputError(
-                f"{self.path} names none of the corpus's documents: it has {_some(unused)}, "
-                f"but the corpus has {_some(without)}"
+                f"{self.path} names none of the corpus's documents: it has {first_of(unused)}, "
+                f"but the corpus has {first_of(without)}"
             )
         return notes
 
